@@ -1,0 +1,351 @@
+/* parprim: reduce, scan, sort and segmented sort on CUDA, OpenMP or one core.
+ *
+ * A call gives the same bits on every backend, at any thread count, on any instruction set and
+ * in any kind of memory. There is no init call, and every call is safe from any thread.
+ *
+ * Each NAME_raw function has a typed macro NAME, for C11 and C++11, with the same arguments less
+ * the types and sizes, which it takes from the pointers:
+ *
+ *     parprim_sort(NULL, keys, n, 0);
+ *     parprim_reduce(&policy, PARPRIM_SUM, values, n, &total);
+ *
+ * A void pointer or an unsupported element type in a typed macro is a compile error.
+ *
+ * Arrays may lie in host, pinned, managed or device memory, aligned to their element, and may be
+ * null when they are empty. A failure returns a status, and parprim_last_error() explains it.
+ * After ERR_MEMORY, and after ERR_ARGUMENT unless a function says otherwise, the arrays are as
+ * they were.
+ */
+#ifndef PARPRIM_H
+#define PARPRIM_H
+
+#include <limits.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define PARPRIM_API __attribute__((visibility("default")))
+#else
+#define PARPRIM_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef int32_t parprim_status, parprim_backend, parprim_type, parprim_op, parprim_memory;
+
+/* parprim_status */
+enum {
+    PARPRIM_OK,
+    PARPRIM_ERR_ARGUMENT,
+    PARPRIM_ERR_UNSUPPORTED, /* the call needs a copy that PARPRIM_NO_STAGING forbids */
+    PARPRIM_ERR_UNAVAILABLE, /* the named backend cannot run here */
+    PARPRIM_ERR_MEMORY,
+    PARPRIM_ERR_DEVICE,  /* the GPU or its driver failed */
+    PARPRIM_ERR_OVERFLOW /* an index or a total does not fit its type */
+};
+
+/* parprim_backend */
+enum {
+    PARPRIM_DEFAULT, /* the PARPRIM_BACKEND environment variable, else auto */
+    PARPRIM_AUTO,    /* runs where the data is */
+    PARPRIM_SERIAL,
+    PARPRIM_OMP,
+    PARPRIM_CUDA
+};
+
+/* parprim_type */
+enum {
+    PARPRIM_I8 = 1,
+    PARPRIM_I16,
+    PARPRIM_I32,
+    PARPRIM_I64,
+    PARPRIM_U8,
+    PARPRIM_U16,
+    PARPRIM_U32,
+    PARPRIM_U64,
+    PARPRIM_F32,
+    PARPRIM_F64
+};
+
+/* parprim_op: numbered apart from the types, so that swapped arguments are caught. */
+enum {
+    PARPRIM_SUM = 64,
+    PARPRIM_PRODUCT,
+    PARPRIM_MIN,
+    PARPRIM_MAX,
+    PARPRIM_AND, /* AND, OR and XOR take integers only */
+    PARPRIM_OR,
+    PARPRIM_XOR
+};
+
+/* parprim_memory */
+enum { PARPRIM_MEM_HOST = 1, PARPRIM_MEM_PINNED, PARPRIM_MEM_DEVICE, PARPRIM_MEM_MANAGED };
+
+/* Flags. No bit is shared, so a flag in the wrong place is an error. */
+enum {
+    /* In a policy: on CUDA, only enqueue on the stream, if the GPU can reach every array and
+     * result. Such a call can be captured in a graph. */
+    PARPRIM_ASYNC = 1 << 0,
+    /* In a policy: refuse to copy an array between host and device. Single values are exempt. */
+    PARPRIM_NO_STAGING = 1 << 1,
+    /* In a sort: largest first, and still stable. */
+    PARPRIM_DESCENDING = 1 << 8,
+    /* In a call that reads or writes offsets or indices: they count from 1, as in Fortran. */
+    PARPRIM_ONE_BASED = 1 << 9
+};
+
+/* A policy's `device` for the GPU that CUDA numbers k. */
+#define PARPRIM_GPU(k) (0x10000 + (k))
+
+/* Supplies scratch memory of the kind asked for, aligned to 16 bytes or more, or null if there is
+ * none. Both functions are called on the calling thread, before the call returns. They are ordered
+ * on `stream`: work that uses a released block may still be queued there. */
+typedef struct parprim_allocator {
+    void *(*allocate)(void *user, size_t bytes, parprim_memory kind, void *stream);
+    void (*release)(void *user, void *ptr, size_t bytes, parprim_memory kind, void *stream);
+    void *user;
+} parprim_allocator;
+
+/* Where and how a call runs. A null pointer and an all-zero struct both mean the defaults. */
+typedef struct parprim_policy {
+    parprim_backend backend;
+    int32_t threads; /* upper limit; 0: OpenMP's setting */
+    int32_t device;  /* 0: the data's GPU, else the current one; or PARPRIM_GPU(k) */
+    uint32_t flags;  /* PARPRIM_ASYNC, PARPRIM_NO_STAGING */
+    void *stream;    /* a cudaStream_t; a CPU backend waits for it first */
+    const parprim_allocator *allocator; /* null: a bounded cache, which parprim_trim empties */
+    void *reserved[12];                 /* must be zero */
+} parprim_policy;
+
+/* ---- Reduce and scan ----
+ *
+ * The arithmetic is done in `out_type`. That is `in_type` or, for sums, a wider integer of 32 or
+ * 64 bits, or F64 from F32. Integers wrap. MIN and MAX propagate NaN and rank -0 below +0. Every
+ * NaN written is the positive quiet NaN with no payload. Float sums and products are combined in
+ * one fixed order (docs/float-order.md), whatever the caller's rounding and flush-to-zero modes.
+ *
+ * `in == out` works when the types have one size. Any other overlap is ERR_ARGUMENT.
+ */
+
+/* *out = in[0] op ... op in[n-1]. Empty input gives the identity: +0 for a float sum, and
+ * infinities for float MIN and MAX. */
+PARPRIM_API parprim_status parprim_reduce_raw(const parprim_policy *policy, parprim_op op,
+                                              parprim_type in_type, const void *in, int64_t n,
+                                              parprim_type out_type, void *out);
+
+/* out[i] = in[0] op ... op in[i]. A sum of non-negative floats never steps down. */
+PARPRIM_API parprim_status parprim_inclusive_scan_raw(const parprim_policy *policy, parprim_op op,
+                                                      parprim_type in_type, const void *in,
+                                                      int64_t n, parprim_type out_type, void *out);
+
+/* out[i] = *init op in[0] op ... op in[i-1]. `init` is a host value of `out_type`. If it is null,
+ * out[0] is the identity and the rest is the inclusive scan, moved up by one. */
+PARPRIM_API parprim_status parprim_exclusive_scan_raw(const parprim_policy *policy, parprim_op op,
+                                                      parprim_type in_type, const void *in,
+                                                      int64_t n, parprim_type out_type, void *out,
+                                                      const void *init);
+
+/* Writes the n + 1 offsets of n segments with these lengths. Counts are integers of any type, and
+ * offsets I32, U32, I64 or U64. A negative count is ERR_ARGUMENT; failing that, a total that does
+ * not fit is ERR_OVERFLOW. After either, the output is unspecified. Flags: ONE_BASED. */
+PARPRIM_API parprim_status parprim_counts_to_offsets_raw(const parprim_policy *policy,
+                                                         parprim_type count_type,
+                                                         const void *counts, int64_t n,
+                                                         parprim_type offset_type, void *offsets,
+                                                         uint32_t flags);
+
+/* ---- Sort ----
+ *
+ * In place and stable, descending too. -0 ties with +0. All NaNs tie, above infinity. Every bit of
+ * every key is kept. The arrays of one call must not overlap.
+ */
+
+/* Flags: DESCENDING. */
+PARPRIM_API parprim_status parprim_sort_raw(const parprim_policy *policy, parprim_type key_type,
+                                            void *keys, int64_t n, uint32_t flags);
+
+/* Moves each value with its key. Values are opaque, of any size from 1 byte and any alignment.
+ * Flags: DESCENDING. */
+PARPRIM_API parprim_status parprim_sort_by_key_raw(const parprim_policy *policy,
+                                                   parprim_type key_type, void *keys,
+                                                   size_t value_size, void *values, int64_t n,
+                                                   uint32_t flags);
+
+/* index[i] is the position of the key that sorts i-th. Indices are I32, U32, I64 or U64; a type
+ * too narrow for n is ERR_OVERFLOW. Flags: DESCENDING, ONE_BASED. */
+PARPRIM_API parprim_status parprim_argsort_raw(const parprim_policy *policy, parprim_type key_type,
+                                               const void *keys, int64_t n, parprim_type index_type,
+                                               void *index, uint32_t flags);
+
+/* ---- Segments ----
+ *
+ * Segment s is the items from offsets[s] up to offsets[s+1]. There are n_segments + 1 offsets, of
+ * type I32, U32, I64 or U64, which never decrease and lie within the array's n items. Segments may
+ * be empty. Items before the first offset and from the last on are neither read nor written. Bad
+ * offsets are ERR_ARGUMENT, and nothing is written. All of these take the flag ONE_BASED.
+ */
+
+/* Sorts each segment, as parprim_sort does. Flags: also DESCENDING. */
+PARPRIM_API parprim_status parprim_segmented_sort_raw(const parprim_policy *policy,
+                                                      parprim_type key_type, void *keys, int64_t n,
+                                                      parprim_type offset_type, const void *offsets,
+                                                      int64_t n_segments, uint32_t flags);
+
+/* Sorts each segment, as parprim_sort_by_key does. Flags: also DESCENDING. */
+PARPRIM_API parprim_status parprim_segmented_sort_by_key_raw(
+    const parprim_policy *policy, parprim_type key_type, void *keys, size_t value_size,
+    void *values, int64_t n, parprim_type offset_type, const void *offsets, int64_t n_segments,
+    uint32_t flags);
+
+/* out[s] is the last value of segment s's inclusive scan, or the identity if it is empty. */
+PARPRIM_API parprim_status parprim_segmented_reduce_raw(const parprim_policy *policy, parprim_op op,
+                                                        parprim_type in_type, const void *in,
+                                                        int64_t n, parprim_type offset_type,
+                                                        const void *offsets, int64_t n_segments,
+                                                        parprim_type out_type, void *out,
+                                                        uint32_t flags);
+
+/* An inclusive scan that starts again at each segment. `out` has n items. */
+PARPRIM_API parprim_status parprim_segmented_inclusive_scan_raw(
+    const parprim_policy *policy, parprim_op op, parprim_type in_type, const void *in, int64_t n,
+    parprim_type offset_type, const void *offsets, int64_t n_segments, parprim_type out_type,
+    void *out, uint32_t flags);
+
+/* An exclusive scan that starts from the identity at each segment. `out` has n items. */
+PARPRIM_API parprim_status parprim_segmented_exclusive_scan_raw(
+    const parprim_policy *policy, parprim_op op, parprim_type in_type, const void *in, int64_t n,
+    parprim_type offset_type, const void *offsets, int64_t n_segments, parprim_type out_type,
+    void *out, uint32_t flags);
+
+/* ---- Memory and ordering ---- */
+
+/* Allocates without touching a page, aligned to 64 bytes or more; null on failure. Under a CPU
+ * backend every kind is heap memory. Under auto it is the kind asked for where a GPU is usable. */
+PARPRIM_API void *parprim_alloc(const parprim_policy *policy, parprim_memory kind, size_t bytes);
+
+/* Frees what parprim_alloc gave, under any policy, once the policy's stream has drained. Null is
+ * fine. */
+PARPRIM_API parprim_status parprim_free(const parprim_policy *policy, void *ptr);
+
+/* Copies between any two kinds of memory, in order on the policy's stream. The ranges must be the
+ * same or apart. */
+PARPRIM_API parprim_status parprim_copy(const parprim_policy *policy, void *dst, const void *src,
+                                        size_t bytes);
+
+/* Waits for the policy's stream. Returns a fault that only the GPU could see, such as bad offsets,
+ * if an ASYNC call on that stream has met one since the last wait. */
+PARPRIM_API parprim_status parprim_wait(const parprim_policy *policy);
+
+/* Gives cached memory back to the system. */
+PARPRIM_API parprim_status parprim_trim(const parprim_policy *policy);
+
+/* ---- Selection and diagnostics ---- */
+
+/* Sets `backend`, `threads` and `device` from text in PARPRIM_BACKEND's form: auto, serial, omp,
+ * omp:THREADS, cuda or cuda:DEVICE. Blank text gives PARPRIM_DEFAULT. The other fields stay as
+ * they are, so start from a zeroed policy. */
+PARPRIM_API parprim_status parprim_policy_parse(parprim_policy *policy, const char *text);
+
+/* PARPRIM_OK if the policy is valid and its backend can run here. */
+PARPRIM_API parprim_status parprim_policy_check(const parprim_policy *policy);
+
+/* As parprim_policy_check, and writes a line for people on what the policy would run on, cut to
+ * `size` bytes with its terminator. */
+PARPRIM_API parprim_status parprim_policy_describe(const parprim_policy *policy, char *text,
+                                                   size_t size);
+
+/* "default", "auto", "serial", "omp", "cuda", and null past the last. */
+PARPRIM_API const char *parprim_backend_name(parprim_backend backend);
+
+/* "PARPRIM_OK", "PARPRIM_ERR_ARGUMENT" and so on. Never null. */
+PARPRIM_API const char *parprim_status_name(parprim_status status);
+
+/* This thread's latest failure: the function, the argument, its value and the remedy. */
+PARPRIM_API const char *parprim_last_error(void);
+
+/* The library's version, as "MAJOR.MINOR.PATCH". */
+PARPRIM_API const char *parprim_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+/* ---- Typed macros ----
+ *
+ * Each evaluates its arguments once. Names that end in an underscore are not for callers.
+ */
+
+/* clang-format off */
+#define PARPRIM_ELEMENTS_(X)                                                                       \
+    X(char, CHAR_MIN < 0 ? PARPRIM_I8 : PARPRIM_U8)                                                \
+    X(signed char, PARPRIM_I8)  X(unsigned char, PARPRIM_U8)                                       \
+    X(short, PARPRIM_I16)       X(unsigned short, PARPRIM_U16)                                     \
+    X(int, PARPRIM_I32)         X(unsigned, PARPRIM_U32)                                           \
+    X(long, sizeof(long) == 8 ? PARPRIM_I64 : PARPRIM_I32)                                         \
+    X(unsigned long, sizeof(long) == 8 ? PARPRIM_U64 : PARPRIM_U32)                                \
+    X(long long, PARPRIM_I64)   X(unsigned long long, PARPRIM_U64)                                 \
+    X(float, PARPRIM_F32)       X(double, PARPRIM_F64)
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
+#ifdef __cplusplus
+extern "C++" {
+template <class T> struct parprim_element_;
+#define PARPRIM_ELEMENT_(T, id)                                                                    \
+    template <> struct parprim_element_<T> { static constexpr parprim_type type = (id); };
+PARPRIM_ELEMENTS_(PARPRIM_ELEMENT_)
+template <class T> parprim_element_<T> parprim_element_of_(const T *);
+}
+#define PARPRIM_TYPE_(p) (+decltype(parprim_element_of_(p))::type)
+#define PARPRIM_SIZE_(p) sizeof(*(p))
+#else
+#define PARPRIM_ELEMENT_(T, id) , T *: (id), const T *: (id)
+#define PARPRIM_TYPE_(p) _Generic((p) PARPRIM_ELEMENTS_(PARPRIM_ELEMENT_))
+/* GNU C gives void a size of 1, so a void pointer is made a negative array size. */
+#define PARPRIM_SIZE_(p)                                                                           \
+    (sizeof(*(p)) * sizeof(char[_Generic((p), void *: -1, const void *: -1, default: 1)]))
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+
+#define parprim_reduce(policy, op, in, n, out)                                                     \
+    parprim_reduce_raw(policy, op, PARPRIM_TYPE_(in), in, n, PARPRIM_TYPE_(out), out)
+#define parprim_inclusive_scan(policy, op, in, n, out)                                             \
+    parprim_inclusive_scan_raw(policy, op, PARPRIM_TYPE_(in), in, n, PARPRIM_TYPE_(out), out)
+/* The conditional has an element type only if `init` is null or points to the output's type. */
+#define parprim_exclusive_scan(policy, op, in, n, out, init)                                       \
+    parprim_exclusive_scan_raw(policy, op, PARPRIM_TYPE_(in), in, n,                               \
+                               PARPRIM_TYPE_(1 ? (out) : (init)), out, init)
+#define parprim_counts_to_offsets(policy, counts, n, offsets, flags)                               \
+    parprim_counts_to_offsets_raw(policy, PARPRIM_TYPE_(counts), counts, n,                        \
+                                  PARPRIM_TYPE_(offsets), offsets, flags)
+
+#define parprim_sort(policy, keys, n, flags)                                                       \
+    parprim_sort_raw(policy, PARPRIM_TYPE_(keys), keys, n, flags)
+#define parprim_sort_by_key(policy, keys, values, n, flags)                                        \
+    parprim_sort_by_key_raw(policy, PARPRIM_TYPE_(keys), keys, PARPRIM_SIZE_(values), values, n,   \
+                            flags)
+#define parprim_argsort(policy, keys, n, index, flags)                                             \
+    parprim_argsort_raw(policy, PARPRIM_TYPE_(keys), keys, n, PARPRIM_TYPE_(index), index, flags)
+
+#define parprim_segmented_sort(policy, keys, n, offsets, n_segments, flags)                        \
+    parprim_segmented_sort_raw(policy, PARPRIM_TYPE_(keys), keys, n, PARPRIM_TYPE_(offsets),       \
+                               offsets, n_segments, flags)
+#define parprim_segmented_sort_by_key(policy, keys, values, n, offsets, n_segments, flags)         \
+    parprim_segmented_sort_by_key_raw(policy, PARPRIM_TYPE_(keys), keys, PARPRIM_SIZE_(values),    \
+                                      values, n, PARPRIM_TYPE_(offsets), offsets, n_segments,      \
+                                      flags)
+#define parprim_segmented_reduce(policy, op, in, n, offsets, n_segments, out, flags)               \
+    parprim_segmented_reduce_raw(policy, op, PARPRIM_TYPE_(in), in, n, PARPRIM_TYPE_(offsets),     \
+                                 offsets, n_segments, PARPRIM_TYPE_(out), out, flags)
+#define parprim_segmented_inclusive_scan(policy, op, in, n, offsets, n_segments, out, flags)       \
+    parprim_segmented_inclusive_scan_raw(policy, op, PARPRIM_TYPE_(in), in, n,                     \
+                                         PARPRIM_TYPE_(offsets), offsets, n_segments,              \
+                                         PARPRIM_TYPE_(out), out, flags)
+#define parprim_segmented_exclusive_scan(policy, op, in, n, offsets, n_segments, out, flags)       \
+    parprim_segmented_exclusive_scan_raw(policy, op, PARPRIM_TYPE_(in), in, n,                     \
+                                         PARPRIM_TYPE_(offsets), offsets, n_segments,              \
+                                         PARPRIM_TYPE_(out), out, flags)
+
+#endif

@@ -1,0 +1,182 @@
+/* The interface between the core and a backend.
+ *
+ * The core hands a backend valid arguments that it can reach, with one thing left to check: the
+ * values of offsets and counts. Pointers are aligned to their element, except a sort's values.
+ * A backend calls nothing in the core but the services in its pp_call.
+ */
+#ifndef PP_BACKEND_H
+#define PP_BACKEND_H
+
+#include "core/types.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Returns a failure to the caller. */
+#define PP_TRY(expression)                                                                         \
+    do {                                                                                           \
+        const parprim_status pp_status = (expression);                                             \
+        if (pp_status != PARPRIM_OK)                                                               \
+            return pp_status;                                                                      \
+    } while (0)
+
+typedef struct pp_call pp_call;
+
+/* ---- Arguments ---- */
+
+/* At least one segment. Items outside the segments may be unmapped. */
+typedef struct pp_segments {
+    const void *offsets;
+    parprim_type type;
+    int32_t base; /* the offset of the array's first item: 0 or 1 */
+    int64_t count;
+} pp_segments;
+
+/* A reduce or a scan. n is at least 1, but may be 0 in a segmented call. */
+typedef struct pp_fold_args {
+    parprim_op op;
+    parprim_type in_type, out_type;
+    const void *in;
+    void *out; /* may be `in`, except in a segmented reduce */
+    int64_t n;
+    /* Values of out_type, in the first bytes. */
+    uint64_t empty; /* the result for no items: the identity (+0 for a float sum), or *init */
+    uint64_t seed;  /* what a scan starts from: the neutral value (-0 for a float sum), or *init */
+    bool exclusive;
+    pp_segments segments;
+} pp_fold_args;
+
+/* n is at least 1. `offsets` may be `counts` if their types have one size. */
+typedef struct pp_offsets_args {
+    parprim_type count_type, offset_type;
+    const void *counts;
+    void *offsets;
+    int64_t n;
+    int32_t base;
+} pp_offsets_args;
+
+/* n is at least 1, but may be 0 in a segmented call. */
+typedef struct pp_sort_args {
+    parprim_type key_type;
+    bool descending;
+    void *keys;
+    void *values;
+    size_t value_size; /* 0 without values */
+    int64_t n;
+    pp_segments segments;
+} pp_sort_args;
+
+/* n is at least 1, and every index fits. */
+typedef struct pp_argsort_args {
+    parprim_type key_type;
+    bool descending;
+    const void *keys;
+    void *index;
+    size_t index_size; /* 4 or 8 */
+    int64_t n;
+    int32_t base;
+} pp_argsort_args;
+
+/* ---- Services ---- */
+
+typedef enum pp_fault_kind {
+    PP_FAULT_OFFSET_RANGE,   /* offsets[index] = value lies outside low..high */
+    PP_FAULT_OFFSET_ORDER,   /* offsets[index] = value is below the one before it, low */
+    PP_FAULT_NEGATIVE_COUNT, /* counts[index] = value */
+    PP_FAULT_TOTAL_OVERFLOW, /* the last offset does not fit `type` */
+    PP_FAULT_KINDS
+} pp_fault_kind;
+
+/* Bad data that a backend found. The core words it, so that all backends say the same. */
+typedef struct pp_fault {
+    pp_fault_kind kind;
+    parprim_type type; /* of the array at fault */
+    int64_t index, value, low, high;
+} pp_fault;
+
+/* For the calling thread only. */
+typedef struct pp_services {
+    /* Memory aligned to 256 bytes that lasts until the call ends, or null with ERR_MEMORY's
+     * message set. Take all of it, in one or two blocks, before writing to the caller's arrays. */
+    void *(*scratch)(pp_call *call, size_t bytes, parprim_memory kind);
+    /* Each sets this thread's message and returns the status. */
+    parprim_status (*fail)(const pp_call *call, parprim_status status, const char *format, ...)
+        __attribute__((format(printf, 3, 4)));
+    parprim_status (*fault)(const pp_call *call, const pp_fault *fault);
+    /* memcpy on as many cores as pay. */
+    void (*copy_host)(pp_call *call, void *dst, const void *src, size_t bytes);
+} pp_services;
+
+struct pp_call {
+    const pp_services *services;
+    const char *function; /* the public name, for messages */
+    int threads;          /* upper limit; 0: OpenMP's setting */
+    int device;           /* a GPU's number, or -1 for the current one until it is entered */
+    void *stream;
+    bool async;          /* the call returns without waiting for the device */
+    bool result_on_host; /* a device backend stores the single result itself, and waits for it */
+    bool has_allocator;  /* the caller supplies all scratch */
+    void *session;       /* the device's own, from enter to leave */
+};
+
+/* ---- Vtables ---- */
+
+typedef struct pp_place {
+    parprim_memory kind;
+    int device;
+} pp_place;
+
+/* What a backend with memory and a queue of its own gives the core, to stage and order with.
+ * All but locate and trim are called between enter and leave. */
+typedef struct pp_device {
+    /* Never starts the device. */
+    pp_place (*locate)(const void *ptr);
+    /* Makes call->device current, or fails with ERR_UNAVAILABLE and the reason. */
+    parprim_status (*enter)(pp_call *call);
+    /* Restores the caller's current device. */
+    void (*leave)(pp_call *call);
+    /* Waits for this call's work and reports its fault. */
+    parprim_status (*finish)(pp_call *call);
+    /* Waits for the stream and reports the fault of an earlier asynchronous call. */
+    parprim_status (*wait)(pp_call *call);
+    /* Enqueues the move of managed memory to the device. */
+    void (*prefetch)(pp_call *call, const void *ptr, size_t bytes);
+    /* Both allocators return null with ERR_MEMORY's message set. */
+    void *(*allocate)(pp_call *call, parprim_memory kind, size_t bytes);
+    parprim_status (*release)(pp_call *call, parprim_memory kind, void *ptr);
+    void *(*take_scratch)(pp_call *call, size_t bytes);
+    void (*return_scratch)(pp_call *call, void *ptr);
+    parprim_status (*trim)(pp_call *call);
+} pp_device;
+
+/* Every backend fills every slot. A CPU backend's work is done when a slot returns; a device's is
+ * enqueued. */
+typedef struct pp_backend {
+    const pp_device *device; /* null for a CPU backend */
+    /* What the call would run on, such as "16 threads, AVX-512". */
+    parprim_status (*describe)(pp_call *call, char *text, size_t size);
+    /* The ranges are apart and not empty. A device takes any two kinds of memory. */
+    parprim_status (*copy)(pp_call *call, void *dst, const void *src, size_t bytes);
+    parprim_status (*reduce)(pp_call *call, const pp_fold_args *args);
+    parprim_status (*scan)(pp_call *call, const pp_fold_args *args);
+    parprim_status (*counts_to_offsets)(pp_call *call, const pp_offsets_args *args);
+    parprim_status (*sort)(pp_call *call, const pp_sort_args *args);
+    parprim_status (*argsort)(pp_call *call, const pp_argsort_args *args);
+    parprim_status (*segmented_sort)(pp_call *call, const pp_sort_args *args);
+    parprim_status (*segmented_reduce)(pp_call *call, const pp_fold_args *args);
+    parprim_status (*segmented_scan)(pp_call *call, const pp_fold_args *args);
+} pp_backend;
+
+/* How a backend is opened: its vtable, or null with the reason in *why_not. */
+typedef const pp_backend *pp_open_backend(const char **why_not);
+
+pp_open_backend pp_serial_open, pp_omp_open;
+
+/* A loadable module's one symbol. It returns null unless `version` is its own. */
+typedef const pp_backend *pp_module_entry(const char *version);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

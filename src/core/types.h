@@ -1,0 +1,42 @@
+/* Facts about element types, and the sizes that fix the order of float arithmetic. Shared by the
+ * core and every backend. */
+#ifndef PP_TYPES_H
+#define PP_TYPES_H
+
+#include <stdbool.h>
+
+#include "parprim.h"
+
+/* docs/float-order.md defines these. They decide the bits of results, so they are not tunable. */
+enum {
+    PP_REDUCE_ROW_BYTES = 512,
+    PP_REDUCE_TILE_ROWS = 16,
+    PP_SCAN_RUN_BYTES = 128,
+    PP_SCAN_GROUP_RUNS = 32,
+    PP_SCAN_TILE_GROUPS = 8,
+    PP_SCAN_SPAN_TILES = 32,
+};
+
+static inline bool pp_is_float(parprim_type type)
+{
+    return type >= PARPRIM_F32;
+}
+
+static inline bool pp_is_signed_integer(parprim_type type)
+{
+    return type <= PARPRIM_I64;
+}
+
+static inline size_t pp_type_size(parprim_type type)
+{
+    if (pp_is_float(type))
+        return type == PARPRIM_F32 ? 4 : 8;
+    return (size_t)1 << ((type - PARPRIM_I8) % 4);
+}
+
+static inline uint64_t pp_integer_max(parprim_type type)
+{
+    return UINT64_MAX >> (64 - 8 * pp_type_size(type) + pp_is_signed_integer(type));
+}
+
+#endif
