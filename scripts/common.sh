@@ -39,7 +39,7 @@ configure_build() {
 
     local options=(-Dcuda=disabled)
     if can_run_cuda; then
-        options=(-Dcuda=enabled -Dcuda_architectures=native)
+        options=(-Dcuda=enabled -Dgpu_architectures=native)
     fi
     if [[ -f $dir/build.ninja ]]; then
         options+=(--reconfigure)
