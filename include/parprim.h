@@ -194,10 +194,12 @@ PARPRIM_API parprim_status parprim_segmented_sort_raw(const parprim_policy *poli
                                                       int64_t n_segments, uint32_t flags);
 
 /* Sorts each segment, as parprim_sort_by_key does. Flags: also DESCENDING. */
-PARPRIM_API parprim_status parprim_segmented_sort_by_key_raw(
-    const parprim_policy *policy, parprim_type key_type, void *keys, size_t value_size,
-    void *values, int64_t n, parprim_type offset_type, const void *offsets, int64_t n_segments,
-    uint32_t flags);
+PARPRIM_API parprim_status parprim_segmented_sort_by_key_raw(const parprim_policy *policy,
+                                                             parprim_type key_type, void *keys,
+                                                             size_t value_size, void *values,
+                                                             int64_t n, parprim_type offset_type,
+                                                             const void *offsets,
+                                                             int64_t n_segments, uint32_t flags);
 
 /* out[s] is the last value of segment s's inclusive scan, or the identity if it is empty. */
 PARPRIM_API parprim_status parprim_segmented_reduce_raw(const parprim_policy *policy, parprim_op op,

@@ -116,7 +116,6 @@ struct pp_call {
     void *stream;
     bool async;          /* the call returns without waiting for the device */
     bool result_on_host; /* a device backend stores the single result itself, and waits for it */
-    bool has_allocator;  /* the caller supplies all scratch */
     void *session;       /* the device's own, from enter to leave */
 };
 
@@ -128,10 +127,13 @@ typedef struct pp_place {
 } pp_place;
 
 /* What a backend with memory and a queue of its own gives the core, to stage and order with.
- * All but locate and trim are called between enter and leave. */
+ * The first three never start the device. The rest are called between enter and leave. */
 typedef struct pp_device {
-    /* Never starts the device. */
+    /* Has this process started the device? */
+    bool (*running)(void);
     pp_place (*locate)(const void *ptr);
+    parprim_status (*trim)(pp_call *call);
+
     /* Makes call->device current, or fails with ERR_UNAVAILABLE and the reason. */
     parprim_status (*enter)(pp_call *call);
     /* Restores the caller's current device. */
@@ -140,6 +142,8 @@ typedef struct pp_device {
     parprim_status (*finish)(pp_call *call);
     /* Waits for the stream and reports the fault of an earlier asynchronous call. */
     parprim_status (*wait)(pp_call *call);
+    /* Enqueues the write of a value's first `size` bytes. */
+    parprim_status (*store)(pp_call *call, void *dst, uint64_t value, size_t size);
     /* Enqueues the move of managed memory to the device. */
     void (*prefetch)(pp_call *call, const void *ptr, size_t bytes);
     /* Both allocators return null with ERR_MEMORY's message set. */
@@ -147,7 +151,6 @@ typedef struct pp_device {
     parprim_status (*release)(pp_call *call, parprim_memory kind, void *ptr);
     void *(*take_scratch)(pp_call *call, size_t bytes);
     void (*return_scratch)(pp_call *call, void *ptr);
-    parprim_status (*trim)(pp_call *call);
 } pp_device;
 
 /* Every backend fills every slot. A CPU backend's work is done when a slot returns; a device's is

@@ -1,0 +1,29 @@
+/* Checks on the arguments of public calls. Each names the argument, its value and the remedy. */
+#ifndef PP_CHECK_H
+#define PP_CHECK_H
+
+#include "core/job.h"
+
+parprim_status pp_check_count(const pp_job *job, const char *name, int64_t count);
+parprim_status pp_check_type(const pp_job *job, const char *name, parprim_type type);
+/* I32, U32, I64 or U64. */
+parprim_status pp_check_index_type(const pp_job *job, const char *name, parprim_type type);
+parprim_status pp_check_flags(const pp_job *job, uint32_t flags, uint32_t allowed);
+
+/* Checks the count of segments, or of counts, that has one more offset. */
+parprim_status pp_check_offset_count(const pp_job *job, const char *name, int64_t count);
+
+/* Checks an array and appends it to job->operands. `count` is not negative. */
+parprim_status pp_add_operand(pp_job *job, const char *name, const void *ptr, int64_t count,
+                              size_t item_size, unsigned use);
+
+/* Adds offsets whose type and count are checked. pp_prepare completes job->segments. */
+parprim_status pp_add_segments(pp_job *job, parprim_type type, const void *offsets, int64_t count,
+                               uint32_t flags);
+
+static inline int32_t pp_index_base(uint32_t flags)
+{
+    return (flags & PARPRIM_ONE_BASED) != 0;
+}
+
+#endif

@@ -1,0 +1,250 @@
+/* The public reduces and scans, flat and segmented, and counts_to_offsets. */
+#include <string.h>
+
+#include "core/check.h"
+#include "core/report.h"
+#include "core/select.h"
+
+enum { IN, OUT }; /* the operands, in the order that they are added */
+
+static parprim_status check_op(const pp_job *job, parprim_op op, parprim_type type)
+{
+    static const char *const bitwise_names[] = {"AND", "OR", "XOR"};
+    if (op < PARPRIM_SUM || op > PARPRIM_XOR)
+        return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
+                       "op is %d; use an operator from PARPRIM_SUM to PARPRIM_XOR", op);
+    if (op >= PARPRIM_AND && pp_is_float(type))
+        return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
+                       "op is %s and in_type is %s; bitwise operators need an integer type",
+                       bitwise_names[op - PARPRIM_AND], pp_type_name(type));
+    return PARPRIM_OK;
+}
+
+static parprim_status check_out_type(const pp_job *job, const pp_fold_args *args)
+{
+    const size_t out_size = pp_type_size(args->out_type);
+    const bool widens = pp_is_float(args->in_type) == pp_is_float(args->out_type) &&
+                        out_size > pp_type_size(args->in_type) && out_size >= 4;
+    if (args->out_type == args->in_type || (widens && args->op == PARPRIM_SUM))
+        return PARPRIM_OK;
+    return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
+                   "out_type is %s and in_type is %s; use the input's type or, for a sum, a wider "
+                   "integer of 32 or 64 bits, or F64 from F32",
+                   pp_type_name(args->out_type), pp_type_name(args->in_type));
+}
+
+static uint64_t float_bits(parprim_type type, uint32_t f32, uint64_t f64)
+{
+    return type == PARPRIM_F32 ? f32 : f64;
+}
+
+static uint64_t identity(parprim_op op, parprim_type type)
+{
+    const uint64_t ones = UINT64_MAX >> (64 - 8 * pp_type_size(type));
+    if (pp_is_float(type)) {
+        switch (op) {
+        case PARPRIM_PRODUCT: return float_bits(type, 0x3f800000, 0x3ff0000000000000);
+        case PARPRIM_MIN: return float_bits(type, 0x7f800000, 0x7ff0000000000000);
+        case PARPRIM_MAX: return float_bits(type, 0xff800000, 0xfff0000000000000);
+        default: return 0;
+        }
+    }
+    switch (op) {
+    case PARPRIM_PRODUCT: return 1;
+    case PARPRIM_MIN: return pp_integer_max(type);
+    case PARPRIM_MAX: return ~pp_integer_max(type) & ones;
+    case PARPRIM_AND: return ones;
+    default: return 0;
+    }
+}
+
+/* Checks what every fold takes, and adds its input. */
+static parprim_status add_input(pp_job *job, pp_fold_args *args, unsigned use)
+{
+    PP_TRY(pp_check_type(job, "in_type", args->in_type));
+    PP_TRY(check_op(job, args->op, args->in_type));
+    PP_TRY(pp_check_type(job, "out_type", args->out_type));
+    PP_TRY(check_out_type(job, args));
+    PP_TRY(pp_check_count(job, "n", args->n));
+
+    args->empty = args->seed = identity(args->op, args->out_type);
+    if (args->op == PARPRIM_SUM && pp_is_float(args->out_type))
+        args->seed = float_bits(args->out_type, 0x80000000, 0x8000000000000000);
+    return pp_add_operand(job, "in", args->in, args->n, pp_type_size(args->in_type), PP_READ | use);
+}
+
+static parprim_status add_output(pp_job *job, const pp_fold_args *args, int64_t count, unsigned use)
+{
+    return pp_add_operand(job, "out", args->out, count, pp_type_size(args->out_type),
+                          PP_WRITE | PP_MAY_ALIAS | use);
+}
+
+static parprim_status prepare(pp_job *job, pp_fold_args *args)
+{
+    PP_TRY(pp_prepare(job));
+    args->in = job->operands[IN].data;
+    args->out = job->operands[OUT].data;
+    if (job->offsets)
+        args->segments = job->segments;
+    return PARPRIM_OK;
+}
+
+static parprim_status run_reduce(pp_job *job, pp_fold_args *args)
+{
+    PP_TRY(prepare(job, args));
+    return args->n ? job->backend->reduce(&job->call, args)
+                   : pp_store_first(job, &job->operands[OUT], args->empty);
+}
+
+parprim_status parprim_reduce_raw(const parprim_policy *policy, parprim_op op, parprim_type in_type,
+                                  const void *in, int64_t n, parprim_type out_type, void *out)
+{
+    pp_job job;
+    pp_fold_args args = {op, in_type, out_type, in, out, .n = n};
+    PP_TRY(pp_begin(&job, "parprim_reduce", policy));
+    PP_TRY(add_input(&job, &args, 0));
+    PP_TRY(add_output(&job, &args, 1, PP_SINGLE));
+    return pp_finish(&job, run_reduce(&job, &args));
+}
+
+/* `init` should be a host value, but reading a device pointer here would be a crash. */
+static parprim_status read_init(const pp_job *job, const parprim_policy *policy, const void *init,
+                                pp_fold_args *args)
+{
+    const size_t size = pp_type_size(args->out_type);
+    const pp_device *const device = pp_device_of(pp_loaded_accelerator());
+    args->seed = 0;
+    if (device && device->locate(init).kind == PARPRIM_MEM_DEVICE) {
+        pp_log(&job->call, "staging %zu bytes of init from device memory", size);
+        PP_TRY(parprim_copy(policy, &args->seed, init, size));
+    } else {
+        memcpy(&args->seed, init, size);
+    }
+    args->empty = args->seed;
+    return PARPRIM_OK;
+}
+
+static parprim_status run_scan(pp_job *job, pp_fold_args *args)
+{
+    PP_TRY(prepare(job, args));
+    return args->n ? job->backend->scan(&job->call, args) : PARPRIM_OK;
+}
+
+static parprim_status scan(const char *function, const parprim_policy *policy, pp_fold_args *args,
+                           const void *init)
+{
+    pp_job job;
+    PP_TRY(pp_begin(&job, function, policy));
+    PP_TRY(add_input(&job, args, 0));
+    PP_TRY(add_output(&job, args, args->n, 0));
+    if (init)
+        PP_TRY(read_init(&job, policy, init, args));
+    return pp_finish(&job, run_scan(&job, args));
+}
+
+parprim_status parprim_inclusive_scan_raw(const parprim_policy *policy, parprim_op op,
+                                          parprim_type in_type, const void *in, int64_t n,
+                                          parprim_type out_type, void *out)
+{
+    pp_fold_args args = {op, in_type, out_type, in, out, .n = n};
+    return scan("parprim_inclusive_scan", policy, &args, NULL);
+}
+
+parprim_status parprim_exclusive_scan_raw(const parprim_policy *policy, parprim_op op,
+                                          parprim_type in_type, const void *in, int64_t n,
+                                          parprim_type out_type, void *out, const void *init)
+{
+    pp_fold_args args = {op, in_type, out_type, in, out, .n = n, .exclusive = true};
+    return scan("parprim_exclusive_scan", policy, &args, init);
+}
+
+static parprim_status run_segmented(pp_job *job, pp_fold_args *args, bool reduce)
+{
+    PP_TRY(prepare(job, args));
+    if (!args->segments.count)
+        return PARPRIM_OK;
+    return (reduce ? job->backend->segmented_reduce : job->backend->segmented_scan)(&job->call,
+                                                                                    args);
+}
+
+static parprim_status segmented(const char *function, const parprim_policy *policy,
+                                pp_fold_args *args, bool reduce, uint32_t flags)
+{
+    const pp_segments segments = args->segments;
+    /* A reduce in place writes sums over items that other segments have yet to read. */
+    const bool in_place_reduce = reduce && args->in == args->out && args->n && segments.count;
+
+    pp_job job;
+    PP_TRY(pp_begin(&job, function, policy));
+    PP_TRY(pp_check_flags(&job, flags, PARPRIM_ONE_BASED));
+    PP_TRY(pp_check_index_type(&job, "offset_type", segments.type));
+    PP_TRY(pp_check_offset_count(&job, "n_segments", segments.count));
+    PP_TRY(add_input(&job, args, PP_SEGMENTED | (in_place_reduce ? PP_COPY_FIRST : 0)));
+    PP_TRY(add_output(&job, args, reduce ? segments.count : args->n, reduce ? 0 : PP_SEGMENTED));
+    PP_TRY(pp_add_segments(&job, segments.type, segments.offsets, segments.count, flags));
+    return pp_finish(&job, run_segmented(&job, args, reduce));
+}
+
+parprim_status parprim_segmented_reduce_raw(const parprim_policy *policy, parprim_op op,
+                                            parprim_type in_type, const void *in, int64_t n,
+                                            parprim_type offset_type, const void *offsets,
+                                            int64_t n_segments, parprim_type out_type, void *out,
+                                            uint32_t flags)
+{
+    pp_fold_args args = {op, in_type, out_type, in, out, .n = n};
+    args.segments = (pp_segments){offsets, offset_type, .count = n_segments};
+    return segmented("parprim_segmented_reduce", policy, &args, true, flags);
+}
+
+parprim_status parprim_segmented_inclusive_scan_raw(const parprim_policy *policy, parprim_op op,
+                                                    parprim_type in_type, const void *in, int64_t n,
+                                                    parprim_type offset_type, const void *offsets,
+                                                    int64_t n_segments, parprim_type out_type,
+                                                    void *out, uint32_t flags)
+{
+    pp_fold_args args = {op, in_type, out_type, in, out, .n = n};
+    args.segments = (pp_segments){offsets, offset_type, .count = n_segments};
+    return segmented("parprim_segmented_inclusive_scan", policy, &args, false, flags);
+}
+
+parprim_status parprim_segmented_exclusive_scan_raw(const parprim_policy *policy, parprim_op op,
+                                                    parprim_type in_type, const void *in, int64_t n,
+                                                    parprim_type offset_type, const void *offsets,
+                                                    int64_t n_segments, parprim_type out_type,
+                                                    void *out, uint32_t flags)
+{
+    pp_fold_args args = {op, in_type, out_type, in, out, .n = n, .exclusive = true};
+    args.segments = (pp_segments){offsets, offset_type, .count = n_segments};
+    return segmented("parprim_segmented_exclusive_scan", policy, &args, false, flags);
+}
+
+static parprim_status run_counts_to_offsets(pp_job *job, pp_offsets_args *args)
+{
+    PP_TRY(pp_prepare(job));
+    args->counts = job->operands[IN].data;
+    args->offsets = job->operands[OUT].data;
+    return args->n ? job->backend->counts_to_offsets(&job->call, args)
+                   : pp_store_first(job, &job->operands[OUT], (uint64_t)args->base);
+}
+
+parprim_status parprim_counts_to_offsets_raw(const parprim_policy *policy, parprim_type count_type,
+                                             const void *counts, int64_t n,
+                                             parprim_type offset_type, void *offsets,
+                                             uint32_t flags)
+{
+    pp_job job;
+    PP_TRY(pp_begin(&job, "parprim_counts_to_offsets", policy));
+    PP_TRY(pp_check_flags(&job, flags, PARPRIM_ONE_BASED));
+    PP_TRY(pp_check_type(&job, "count_type", count_type));
+    if (pp_is_float(count_type))
+        return pp_fail(&job.call, PARPRIM_ERR_ARGUMENT, "count_type is %s; use an integer type",
+                       pp_type_name(count_type));
+    PP_TRY(pp_check_index_type(&job, "offset_type", offset_type));
+    PP_TRY(pp_check_offset_count(&job, "n", n));
+    PP_TRY(pp_add_operand(&job, "counts", counts, n, pp_type_size(count_type), PP_READ));
+    PP_TRY(pp_add_operand(&job, "offsets", offsets, n + 1, pp_type_size(offset_type),
+                          PP_WRITE | PP_MAY_ALIAS));
+
+    pp_offsets_args args = {count_type, offset_type, .n = n, .base = pp_index_base(flags)};
+    return pp_finish(&job, run_counts_to_offsets(&job, &args));
+}

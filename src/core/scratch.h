@@ -1,0 +1,12 @@
+/* A call's scratch, from the caller's allocator, the device or the host cache. */
+#ifndef PP_SCRATCH_H
+#define PP_SCRATCH_H
+
+#include "core/job.h"
+
+/* The `scratch` service. */
+void *pp_scratch(pp_call *call, size_t bytes, parprim_memory kind);
+
+void pp_return_scratch(pp_job *job);
+
+#endif

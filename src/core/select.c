@@ -1,0 +1,174 @@
+/* Where a call runs: on the backend that was named or, under auto, where its data is. */
+#include "core/select.h"
+
+#include <stdio.h>
+
+#include "core/backend_table.h"
+#include "core/report.h"
+
+enum {
+    /* Below this many items, waking a team costs more than it saves. */
+    OMP_MIN_ITEMS = 1 << 15,
+    /* Below this many, a CPU is done before a GPU has its pages and its launch. */
+    MANAGED_GPU_MIN_ITEMS = 1 << 18,
+    MANAGED_GPU_MIN_SORTED_ITEMS = 1 << 16,
+};
+
+/* What the operands say about where to run. */
+typedef struct data_survey {
+    unsigned array_kinds; /* a bit for each parprim_memory; single values do not count */
+    bool known_to_device; /* some operand is not plain host memory */
+    bool revisited;
+    int device;
+    int64_t items;
+} data_survey;
+
+parprim_backend pp_loaded_accelerator(void)
+{
+    for (parprim_backend id = 0; id < pp_backend_count; id++)
+        if (pp_backends[id].driver_loaded && pp_backends[id].driver_loaded())
+            return id;
+    return PARPRIM_DEFAULT;
+}
+
+static const pp_backend *open_quietly(parprim_backend id)
+{
+    const char *why_not;
+    return pp_backends[id].open ? pp_backends[id].open(&why_not) : NULL;
+}
+
+const pp_device *pp_device_of(parprim_backend id)
+{
+    const pp_backend *const backend = open_quietly(id);
+    return backend ? backend->device : NULL;
+}
+
+parprim_status pp_use_backend(pp_job *job, parprim_backend id)
+{
+    const char *why_not;
+    const pp_backend *const backend = pp_backends[id].open(&why_not);
+    if (!backend)
+        return pp_fail(&job->call, PARPRIM_ERR_UNAVAILABLE, "the %s backend cannot run: %s",
+                       pp_backends[id].name, why_not);
+    if (backend->device) {
+        PP_TRY(backend->device->enter(&job->call));
+        job->accelerator = backend;
+    }
+    job->backend = backend;
+    return PARPRIM_OK;
+}
+
+bool pp_try_accelerator(pp_job *job)
+{
+    job->quiet = true;
+    for (parprim_backend id = 0; id < pp_backend_count && !job->accelerator; id++)
+        if (pp_backends[id].driver_loaded)
+            pp_use_backend(job, id);
+    job->quiet = false;
+    return job->accelerator;
+}
+
+static data_survey survey_operands(pp_job *job, const pp_device *device)
+{
+    data_survey survey = {.device = -1};
+    bool device_is_pinned_down = false;
+    for (int i = 0; i < job->operand_count; i++) {
+        pp_operand *const operand = &job->operands[i];
+        if (!operand->count)
+            continue;
+        if (device)
+            operand->place = device->locate(operand->user);
+        if (operand->place.kind != PARPRIM_MEM_HOST)
+            survey.known_to_device = true;
+        /* The first operand in a GPU's own memory decides; other kinds are reachable from all. */
+        if (operand->place.kind == PARPRIM_MEM_DEVICE && !device_is_pinned_down) {
+            survey.device = operand->place.device;
+            device_is_pinned_down = true;
+        } else if (survey.device < 0) {
+            survey.device = operand->place.device;
+        }
+        if (!(operand->use & PP_SINGLE))
+            survey.array_kinds |= 1u << operand->place.kind;
+        if (operand->count > survey.items)
+            survey.items = operand->count;
+        survey.revisited |= (operand->use & PP_REVISITED) != 0;
+    }
+    return survey;
+}
+
+static bool belongs_on_device(const pp_job *job, const data_survey *survey)
+{
+    const bool async = job->policy_flags & PARPRIM_ASYNC;
+    if (survey->array_kinds & 1u << PARPRIM_MEM_DEVICE)
+        return true;
+    /* With no array, only the result is left to say where the caller works. */
+    if (!survey->array_kinds)
+        return async && survey->known_to_device;
+    if (survey->array_kinds & 1u << PARPRIM_MEM_HOST ||
+        !(survey->array_kinds & 1u << PARPRIM_MEM_MANAGED))
+        return false;
+    /* The CPU would have to wait for the stream, which ASYNC asks to avoid. */
+    return async || survey->items >=
+                        (survey->revisited ? MANAGED_GPU_MIN_SORTED_ITEMS : MANAGED_GPU_MIN_ITEMS);
+}
+
+static parprim_backend choose_cpu(const pp_job *job, const data_survey *survey)
+{
+    const bool parallel = survey->items >= OMP_MIN_ITEMS && job->call.threads != 1;
+    return parallel && open_quietly(PARPRIM_OMP) ? PARPRIM_OMP : PARPRIM_SERIAL;
+}
+
+parprim_status pp_select_backend(pp_job *job)
+{
+    const parprim_backend accelerator = pp_loaded_accelerator();
+    const pp_device *const device = pp_device_of(accelerator);
+    const data_survey survey = survey_operands(job, device);
+    if (job->call.device < 0)
+        job->call.device = survey.device;
+
+    parprim_backend id = job->choice;
+    if (id == PARPRIM_AUTO)
+        id = belongs_on_device(job, &survey) ? accelerator : choose_cpu(job, &survey);
+
+    /* Queued work may still be writing what the CPU is about to read. */
+    if (device && !pp_backends[id].driver_loaded &&
+        (survey.known_to_device || (job->call.stream && device->running()))) {
+        PP_TRY(pp_use_backend(job, accelerator));
+        PP_TRY(device->finish(&job->call));
+    }
+    PP_TRY(pp_use_backend(job, id));
+    pp_log(&job->call, "%lld items on %s", (long long)survey.items, pp_backends[id].name);
+    return PARPRIM_OK;
+}
+
+static parprim_status describe(pp_job *job, char *text, size_t size)
+{
+    if (job->choice == PARPRIM_AUTO) {
+        snprintf(text, size, "the backend nearest to each call's data");
+        return PARPRIM_OK;
+    }
+    /* Nothing is queued, so there is no reason to wait for the stream. */
+    job->call.async = true;
+    const parprim_status status = pp_use_backend(job, job->choice);
+    return pp_finish(job, status ? status : job->backend->describe(&job->call, text, size));
+}
+
+parprim_status parprim_policy_describe(const parprim_policy *policy, char *text, size_t size)
+{
+    pp_job job;
+    if (text && size)
+        *text = '\0';
+    PP_TRY(pp_begin(&job, "parprim_policy_describe", policy));
+    if (!text && size)
+        return pp_fail(&job.call, PARPRIM_ERR_ARGUMENT, "text is null; pass memory for %zu bytes",
+                       size);
+    return describe(&job, text, size);
+}
+
+parprim_status parprim_policy_check(const parprim_policy *policy)
+{
+    pp_job job;
+    char unused[1];
+    PP_TRY(pp_begin(&job, "parprim_policy_check", policy));
+    return describe(&job, unused, sizeof(unused));
+}

@@ -1,0 +1,181 @@
+/* Staging. Of a segmented array only the items inside the segments travel, since the rest may be
+ * another thread's. */
+#include "core/stage.h"
+
+#include "core/report.h"
+#include "core/scratch.h"
+
+/* A staged item has the address modulo this that it would have in an aligned array. */
+enum { VECTOR_ALIGNMENT = 256 };
+
+typedef struct byte_range {
+    size_t start, size;
+} byte_range;
+
+static bool is_reachable(const pp_job *job, const pp_operand *operand)
+{
+    if (!operand->count || (operand->use & PP_UNSTAGED))
+        return true;
+    if (!job->backend->device)
+        return operand->place.kind != PARPRIM_MEM_DEVICE;
+    if (operand->place.kind == PARPRIM_MEM_DEVICE)
+        return operand->place.device == job->call.device;
+    return operand->place.kind != PARPRIM_MEM_HOST;
+}
+
+/* Each pass over pinned memory would cross the bus again. */
+static bool is_worth_staging(const pp_job *job, const pp_operand *operand)
+{
+    return job->backend->device && operand->place.kind == PARPRIM_MEM_PINNED &&
+           (operand->use & PP_REVISITED) &&
+           !(job->policy_flags & (PARPRIM_ASYNC | PARPRIM_NO_STAGING));
+}
+
+/* Sets operand->staged, and clears call.async if the operand makes the call wait. */
+static parprim_status plan_operand(pp_job *job, pp_operand *operand)
+{
+    const bool reachable = is_reachable(job, operand), single = operand->use & PP_SINGLE;
+    const bool pageable = operand->count && operand->place.kind == PARPRIM_MEM_HOST;
+    if (!reachable && !single && (job->policy_flags & PARPRIM_NO_STAGING))
+        return pp_fail(&job->call, PARPRIM_ERR_UNSUPPORTED,
+                       "%s (%p) is in %s memory that this backend cannot reach, and the policy has "
+                       "PARPRIM_NO_STAGING; move the array or clear the flag",
+                       operand->name, operand->user, pp_memory_name(operand->place.kind));
+    if (!reachable || pageable)
+        job->call.async = false;
+
+    if (!reachable && single && pageable)
+        job->call.result_on_host = true;
+    else
+        operand->staged =
+            !reachable || is_worth_staging(job, operand) || (operand->use & PP_COPY_FIRST);
+    return PARPRIM_OK;
+}
+
+static parprim_status copy(pp_job *job, void *dst, const void *src, size_t bytes)
+{
+    const pp_backend *const copier = job->accelerator ? job->accelerator : job->backend;
+    return bytes ? copier->copy(&job->call, dst, src, bytes) : PARPRIM_OK;
+}
+
+static parprim_status drain(pp_job *job)
+{
+    return job->accelerator ? job->accelerator->device->finish(&job->call) : PARPRIM_OK;
+}
+
+static parprim_status read_offset(pp_job *job, int64_t index, int64_t *item)
+{
+    const size_t size = job->offsets->item_size;
+    uint64_t bits = 0;
+    PP_TRY(copy(job, &bits, (const char *)job->offsets->user + (size_t)index * size, size));
+    PP_TRY(drain(job));
+    if (job->segments.type == PARPRIM_I32)
+        bits = (uint64_t)(int32_t)bits;
+    *item = (int64_t)(bits - (uint64_t)job->segments.base);
+    return PARPRIM_OK;
+}
+
+/* Bad offsets give an empty range. The backend finds them before it touches an item. */
+static parprim_status find_segmented_items(pp_job *job, int64_t n)
+{
+    int64_t first = 0, end = 0;
+    if (job->segments.count) {
+        PP_TRY(read_offset(job, 0, &first));
+        PP_TRY(read_offset(job, job->segments.count, &end));
+    }
+    const bool valid = 0 <= first && first <= end && end <= n;
+    job->first_item = valid ? first : 0;
+    job->end_item = valid ? end : 0;
+    return PARPRIM_OK;
+}
+
+/* Finding the segments' ends waits, which an asynchronous call must not. */
+static bool is_staged_in_part(const pp_job *job, const pp_operand *operand)
+{
+    return operand->staged && (operand->use & PP_SEGMENTED) && !job->call.async;
+}
+
+static byte_range staged_range(const pp_job *job, const pp_operand *operand)
+{
+    if (!is_staged_in_part(job, operand))
+        return (byte_range){0, pp_operand_bytes(operand)};
+    return (byte_range){(size_t)job->first_item * operand->item_size,
+                        (size_t)(job->end_item - job->first_item) * operand->item_size};
+}
+
+static parprim_status reserve(pp_job *job, pp_operand *operand)
+{
+    const pp_operand *const output = &job->operands[1];
+    if (operand == job->operands && job->operand_count > 1 && output->user == operand->user &&
+        output->staged && !(output->use & PP_SINGLE) && !(operand->use & PP_COPY_FIRST)) {
+        operand->data = output->data;
+        return PARPRIM_OK;
+    }
+
+    const byte_range range = staged_range(job, operand);
+    const size_t skew = range.start % VECTOR_ALIGNMENT;
+    const parprim_memory kind = job->backend->device ? PARPRIM_MEM_DEVICE : PARPRIM_MEM_HOST;
+    void *const buffer = pp_scratch(&job->call, skew + range.size, kind);
+    if (!buffer)
+        return PARPRIM_ERR_MEMORY;
+    /* Where item 0 would be, which may lie before the buffer. */
+    operand->data = (void *)((uintptr_t)buffer + skew - range.start); // NOLINT(*-no-int-to-ptr)
+    return PARPRIM_OK;
+}
+
+static parprim_status transfer(pp_job *job, const pp_operand *operand, bool inward)
+{
+    const byte_range range = staged_range(job, operand);
+    char *const staged = (char *)operand->data + range.start;
+    char *const user = (char *)operand->user + range.start;
+    pp_log(&job->call, "staging %zu bytes of %s %s %s memory", range.size, operand->name,
+           inward ? "from" : "to", pp_memory_name(operand->place.kind));
+    return inward ? copy(job, staged, user, range.size) : copy(job, user, staged, range.size);
+}
+
+static parprim_status bring_in(pp_job *job)
+{
+    if (is_staged_in_part(job, &job->operands[0]) ||
+        (job->operand_count > 1 && is_staged_in_part(job, &job->operands[1])))
+        PP_TRY(find_segmented_items(job, job->operands[0].count));
+
+    /* Backwards, so that an input can share the buffer of the output that it also is. */
+    for (int i = job->operand_count - 1; i >= 0; i--)
+        if (job->operands[i].staged)
+            PP_TRY(reserve(job, &job->operands[i]));
+    for (int i = 0; i < job->operand_count; i++)
+        if (job->operands[i].staged && (job->operands[i].use & PP_READ))
+            PP_TRY(transfer(job, &job->operands[i], true));
+    return job->backend->device ? PARPRIM_OK : drain(job);
+}
+
+parprim_status pp_stage_in(pp_job *job)
+{
+    const pp_device *const device = job->backend->device;
+    job->call.async = device && (job->policy_flags & PARPRIM_ASYNC);
+
+    bool any_staged = false;
+    for (int i = 0; i < job->operand_count; i++) {
+        PP_TRY(plan_operand(job, &job->operands[i]));
+        any_staged |= job->operands[i].staged;
+    }
+    for (int i = 0; device && i < job->operand_count; i++) {
+        const pp_operand *const operand = &job->operands[i];
+        if (operand->place.kind == PARPRIM_MEM_MANAGED &&
+            !(operand->use & (PP_SINGLE | PP_UNSTAGED)))
+            device->prefetch(&job->call, operand->user, pp_operand_bytes(operand));
+    }
+    return any_staged ? bring_in(job) : PARPRIM_OK;
+}
+
+parprim_status pp_stage_out(pp_job *job)
+{
+    bool any_copied = false;
+    for (int i = 0; i < job->operand_count; i++) {
+        if (job->operands[i].staged && (job->operands[i].use & PP_WRITE)) {
+            PP_TRY(transfer(job, &job->operands[i], false));
+            any_copied = true;
+        }
+    }
+    return any_copied ? drain(job) : PARPRIM_OK;
+}
