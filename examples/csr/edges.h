@@ -1,0 +1,32 @@
+/* A list of edges, which are a sparse matrix's entries in any order, and ways to get one. */
+#ifndef EDGES_H
+#define EDGES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Start from all zeros. Rows and columns count from 0. */
+struct edge_list {
+    int32_t *rows, *columns;
+    int64_t count, capacity;
+    int64_t n_rows;
+};
+
+/* A CSR matrix spends 12 bytes on each row, even an empty one, so one stray id could otherwise
+ * take all the memory. */
+enum { EDGES_MAX_ROWS = 1 << 28 };
+
+enum { EDGES_ERROR_SIZE = 512 };
+
+/* These two return false if memory runs out. */
+bool add_edge(struct edge_list *edges, int32_t row, int32_t column);
+bool generate_power_law(struct edge_list *edges, int32_t n_nodes, int64_t n_edges);
+
+void shuffle_edges(struct edge_list *edges);
+void free_edges(struct edge_list *edges);
+
+/* Reads a Matrix Market coordinate file or an edge list. On failure, leaves the list empty and
+ * writes the file's name, the line's number and the cause to `error`. */
+bool read_edges(const char *path, struct edge_list *edges, char error[EDGES_ERROR_SIZE]);
+
+#endif

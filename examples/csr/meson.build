@@ -1,0 +1,17 @@
+edges_sources = files('edges.c', 'fields.c', 'read_edges.c')
+
+csr = executable('csr', 'csr.c', 'main.c', edges_sources, dependencies: parprim)
+
+test('read edges', executable('test_read_edges', 'test_read_edges.c', edges_sources),
+  suite: 'examples',
+)
+
+# Each fixture's checksum, from a sort of its entries in Python.
+foreach fixture, checksum : {'friends.csv': '11762', 'beam.mtx': '124'}
+  test('csr ' + fixture, find_program('sh'),
+    args: ['-c', 'out=$("$0" "$1") && echo "$out" | grep -x "checksum *$2"',
+           csr, files('fixtures' / fixture), checksum],
+    depends: cuda_module,
+    suite: 'examples',
+  )
+endforeach
