@@ -11,6 +11,21 @@ threads = dependency('threads')
 openmp = dependency('openmp', language: 'c', required: get_option('omp'))
 nvcc = find_program('nvcc', '/usr/local/cuda/bin/nvcc', required: get_option('cuda'))
 
+# For programs that call the CUDA runtime themselves. The library's own is inside its module.
+cuda_toolkit = '/usr/local/cuda'
+if nvcc.found()
+  cuda_toolkit = import('fs').parent(import('fs').parent(nvcc.full_path()))
+  cuda_runtime = declare_dependency(
+    compile_args: '-idirafter' + cuda_toolkit / 'include',
+    dependencies: [
+      cc.find_library('cudart_static', dirs: [cuda_toolkit / 'lib64', cuda_toolkit / 'lib']),
+      cc.find_library('rt'),
+      dependency('dl'),
+      threads,
+    ],
+  )
+endif
+
 public_include = include_directories('include')
 
 subdir('src')

@@ -1,1 +1,4 @@
 subdir('csr')
+if nvcc.found()
+  subdir('cuda')
+endif

@@ -1,0 +1,4 @@
+foreach name : ['pipeline', 'graph']
+  example = executable(name, name + '.c', dependencies: [parprim, cuda_runtime])
+  test(name, example, depends: cuda_module, suite: 'examples')
+endforeach
