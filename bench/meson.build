@@ -1,0 +1,90 @@
+add_languages('cpp', native: false)
+cpp = meson.get_compiler('cpp')
+
+bench_sources = files(
+  'cases.cpp',
+  'main.cpp',
+  'measure.cpp',
+  'options.cpp',
+  'place.cpp',
+  'report.cpp',
+  'scratch.cpp',
+  'shapes.cpp',
+  'timer.cpp',
+  'work.cpp',
+  '../examples/csr/edges.c',
+  '../examples/csr/fields.c',
+  '../examples/csr/read_edges.c',
+)
+bench_args = []
+bench_dependencies = [
+  parprim,
+  dependency('openmp', language: 'cpp'),
+  cc.find_library('m', required: false),
+]
+
+# Thrust's CPU sorts are plain headers, which serve a build without CUDA too.
+thrust = declare_dependency(
+  compile_args: [
+    '-idirafter' + cuda_toolkit / 'include/cccl',
+    '-idirafter' + cuda_toolkit / 'include',
+    '-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_OMP',
+    # Keeps these templates apart from those that nvcc makes for the GPU.
+    '-DTHRUST_WRAPPED_NAMESPACE=on_host',
+  ],
+)
+vqsort = dependency('libhwy-contrib', version: '>= 1.4', include_type: 'system', required: false)
+tbb = dependency('tbb', required: false)
+
+found = {
+  'CUB': nvcc.found(),
+  'Thrust': cpp.has_header('thrust/version.h', dependencies: thrust),
+  'vqsort': vqsort.found(),
+  'IPS4o': cpp.has_header('ips4o.hpp'),
+  'TBB': tbb.found(),
+}
+summary(found, section: 'Benchmark peers', bool_yn: true)
+
+# The report lists peers in the order in which they are linked.
+peers = []
+host_peers = [
+  ['vqsort', found['vqsort'], [vqsort]],
+  ['ips4o', found['IPS4o'], [cpp.find_library('atomic', required: false)]],
+  ['thrust_cpu', found['Thrust'], [thrust]],
+  ['tbb', found['TBB'], [tbb]],
+  ['loops', true, []],
+  ['backends', true, []],
+]
+foreach peer : host_peers
+  if peer[1]
+    peers += static_library(peer[0], 'peers' / peer[0] + '.cpp',
+      dependencies: bench_dependencies + peer[2],
+    )
+  endif
+endforeach
+
+if nvcc.found()
+  bench_args += '-DBENCH_CUDA'
+  bench_sources += files('managed_lifetime.cpp')
+  foreach source : ['place_cuda', 'peers/cub_segmented_sort', 'peers/cub_radix_sort',
+                    'peers/cub_sums', 'peers/thrust_cuda', 'peers/cuda_limits']
+    name = source.underscorify()
+    bench_sources += custom_target(name,
+      input: source + '.cu',
+      output: name + '.o',
+      depfile: name + '.d',
+      command: [nvcc, '-std=c++17', '-O3', '-DNDEBUG', cuda_arch_args,
+                '--expt-relaxed-constexpr', '-Xfatbin=-compress-all', '-Xcompiler=-fPIE',
+                '-I' + meson.current_source_dir(), '-I' + meson.project_source_root() / 'include',
+                '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    )
+  endforeach
+  bench_dependencies += [cuda_runtime]
+endif
+
+parprim_bench = executable('parprim-bench', bench_sources,
+  cpp_args: bench_args,
+  include_directories: '../examples/csr',
+  link_whole: peers,
+  dependencies: bench_dependencies,
+)

@@ -1,0 +1,102 @@
+/* Parses the command line. */
+#include "options.h"
+
+#include <getopt.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
+namespace bench
+{
+
+const char *const usage = R"(Usage: parprim-bench [OPTION...] [PATTERN...]
+
+Times parprim and its peers on the cases whose names match any PATTERN, an extended
+regular expression, and checks their outputs. With no PATTERN it runs every case.
+
+  -l, --list             print the cases' names and stop
+  -x, --exclude PATTERN  leave these cases out; may be repeated
+  -m, --matrix FILE      add a shape from this matrix or edge list; may be repeated
+  -n, --items N          items in the cases whose names give no size (67108864)
+  -b, --budget MS        time to spend on repeating each call (10)
+  -p, --peers PATTERN    time only these peers; may be repeated
+      --no-peers         time only parprim and a copy
+      --no-scratch       skip the extra call that measures a sort's scratch
+      --cold             also time parprim's first call after parprim_trim
+      --csv FILE         also write CSV to FILE, or with "-" print it and no table
+  -h, --help             print this
+)";
+
+namespace
+{
+
+enum LongOnly : uint8_t { no_peers = 1, no_scratch, cold, csv };
+
+const option long_options[] = {
+    {"list", no_argument, nullptr, 'l'},          {"exclude", required_argument, nullptr, 'x'},
+    {"matrix", required_argument, nullptr, 'm'},  {"items", required_argument, nullptr, 'n'},
+    {"budget", required_argument, nullptr, 'b'},  {"peers", required_argument, nullptr, 'p'},
+    {"no-peers", no_argument, nullptr, no_peers}, {"no-scratch", no_argument, nullptr, no_scratch},
+    {"cold", no_argument, nullptr, cold},         {"csv", required_argument, nullptr, csv},
+    {"help", no_argument, nullptr, 'h'},          {}};
+
+double number(const char *option, const char *text, int64_t least, int64_t most)
+{
+    char *end = nullptr;
+    const double value = strtod(text, &end);
+    if (end == text || *end || !(value >= double(least) && value <= double(most)))
+        throw std::runtime_error(std::string(option) + " takes a number from " +
+                                 std::to_string(least) + " to " + std::to_string(most) + ", not '" +
+                                 text + "'");
+    return value;
+}
+
+} // namespace
+
+void Patterns::add(const char *pattern)
+{
+    auto compiled = std::make_unique<regex_t>();
+    if (const int error = regcomp(compiled.get(), pattern, REG_EXTENDED | REG_NOSUB)) {
+        char cause[128];
+        regerror(error, compiled.get(), cause, sizeof cause);
+        throw std::runtime_error(std::string("bad pattern '") + pattern + "': " + cause);
+    }
+    patterns.emplace_back(compiled.release(), [](regex_t *regex) {
+        regfree(regex);
+        delete regex;
+    });
+}
+
+bool Patterns::match(const std::string &name) const
+{
+    for (const auto &pattern : patterns)
+        if (regexec(pattern.get(), name.c_str(), 0, nullptr, 0) == 0)
+            return true;
+    return false;
+}
+
+Options parse_options(int argc, char **argv)
+{
+    Options options;
+    for (int c; (c = getopt_long(argc, argv, "lx:m:n:b:p:h", long_options, nullptr)) != -1;) {
+        switch (c) {
+        case 'l': options.list = true; break;
+        case 'x': options.excluded_cases.add(optarg); break;
+        case 'm': options.matrices.emplace_back(optarg); break;
+        case 'n': options.items = int64_t(number("--items", optarg, 1, 1 << 30)); break;
+        case 'b': options.budget_seconds = number("--budget", optarg, 0, 1000000) / 1000; break;
+        case 'p': options.peers.add(optarg); break;
+        case no_peers: options.no_peers = true; break;
+        case no_scratch: options.no_scratch = true; break;
+        case cold: options.cold = true; break;
+        case csv: options.csv = optarg; break;
+        case 'h': options.help = true; break;
+        default: throw std::runtime_error("see --help");
+        }
+    }
+    for (int i = optind; i < argc; i++)
+        options.cases.add(argv[i]);
+    return options;
+}
+
+} // namespace bench

@@ -1,0 +1,87 @@
+/* One operation on arrays that are ready, as parprim and each of its peers are given it. */
+#pragma once
+
+#include "place.h"
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace bench
+{
+
+enum class Op : uint8_t { sum, scan, sort, argsort, segsum, segscan, segsort };
+
+/* A backend and the memory that it is given. Its name starts the names of its cases. */
+struct Target {
+    const char *name;
+    parprim_backend backend;
+    Place &(*place)();
+    bool uses_gpu;
+};
+
+struct Work {
+    const Target *target = nullptr;
+    Op op = Op::sum;
+    int threads = 0;
+    Distribution distribution = Distribution::uniform;
+    bool descending = false;
+
+    /* A call on the CPU can be shorter than a reading of the clock, and a branch predictor learns
+     * a short input. So the arrays hold `batch` inputs of n items, which are timed together. */
+    int64_t n = 0, batch = 1;
+    Array items;       /* a sort's keys, or what is summed */
+    Array values;      /* a sort's values, if it has any, or an argsort's indices */
+    Array out;         /* sums; those of Op::sum are in host memory */
+    Segments segments; /* for an operation without segments, the inputs of the batch */
+
+    Place &place() const { return target->place(); }
+    int64_t total() const { return n * batch; }
+    size_t array_bytes() const { return items.bytes(n) + values.bytes(n); }
+    bool sorts() const { return op == Op::sort || op == Op::argsort || op == Op::segsort; }
+    bool reduces() const { return op == Op::sum || op == Op::segsum; }
+    bool has_types(parprim_type item, parprim_type value = no_type) const
+    {
+        return items.type == item && values.type == value;
+    }
+    bool runs_on(parprim_backend backend) const { return target->backend == backend; }
+};
+
+/* Does input k of the batch, and has finished when it returns. */
+using Call = std::function<void(int64_t k)>;
+
+/* Throws parprim's message unless the status is PARPRIM_OK. */
+void check_status(parprim_status status);
+
+Call parprim_call(const Work &work, const parprim_policy &policy);
+
+/* What a peer's output can be held to. */
+enum class Output : uint8_t {
+    same,      /* parprim's, or close to it for float sums */
+    same_keys, /* an unstable sort */
+    unrelated  /* a baseline, which does other work */
+};
+
+struct Contender {
+    Call call;                    /* empty if the peer has nothing for this work */
+    std::function<void()> settle; /* untimed: moves a result left elsewhere to the work's arrays */
+
+    Contender() = default;
+    Contender(Call call, std::function<void()> settle = {})
+        : call(std::move(call)), settle(std::move(settle))
+    {
+    }
+};
+
+/* A peer joins by defining one of these, so that leaving its file out of the build removes it. */
+struct Peer {
+    Peer(const char *name, Output output, Contender (*prepare)(const Work &)) noexcept;
+
+    const char *name;
+    Output output;
+    Contender (*prepare)(const Work &); /* allocates the peer's scratch */
+};
+
+const std::vector<const Peer *> &peers();
+
+} // namespace bench
