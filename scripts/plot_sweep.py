@@ -16,7 +16,7 @@ from html import escape
 from pathlib import Path
 
 WIDTH, PANEL_HEIGHT = 720, 300
-LEFT, RIGHT, TOP, BOTTOM = 64, 16, 52, 44
+LEFT, RIGHT, TOP, BOTTOM = 64, 24, 52, 44
 LEGEND_STEP = 130
 
 # Label, colour and dashes of each line, in the legend's order.

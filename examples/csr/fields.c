@@ -22,13 +22,25 @@ static char *find_unquoted(char *text, const char *characters)
     return text;
 }
 
-static void cut_comment(char *line)
+/* Such as #N/A, #REF! or #DIV/0!, which stand where a number should be. */
+static bool is_spreadsheet_error(const char *text)
+{
+    const size_t length = 1 + strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return *text == '#' && length > 3 &&
+           (text[length] == '!' || text[length] == '?' || strncmp(text, "#N/A", 4) == 0);
+}
+
+char *comment_text(char *line)
 {
     char *start = line + strspn(line, BLANKS "\"");
-    if (*start == '#' || *start == '%' || strncmp(start, "//", 2) == 0)
-        *line = '\0';
+    const bool marked = *start == '#' || *start == '%' || strncmp(start, "//", 2) == 0;
+    return marked && !is_spreadsheet_error(start) ? start + strspn(start, "#%/") : NULL;
+}
+
+static void cut_trailing_comment(char *line)
+{
     for (char *c = line; *(c = find_unquoted(c, "#%")); c++) {
-        if (strchr(BLANKS, c[-1])) {
+        if (c > line && strchr(BLANKS, c[-1]) && !is_spreadsheet_error(c)) {
             *c = '\0';
             break;
         }
@@ -58,7 +70,7 @@ static char find_separator(char *line)
 
 void split_fields(char *line, bool join_tabs, struct fields *fields)
 {
-    cut_comment(line);
+    cut_trailing_comment(line);
     const char separator = find_separator(line);
     const bool join = separator == ' ' || (separator == '\t' && join_tabs);
     const char *separators = separator == ' ' ? BLANKS : (char[]){separator, '\0'};

@@ -13,8 +13,11 @@ struct fields {
     const char *text[MAX_FIELDS];
 };
 
-/* Cuts `line` up in place, less its comment and the blanks and quotes around each field. Fields
- * past the last are empty. With `join_tabs`, a run of tabs is one separator. */
+/* What follows the mark if the whole line is a comment, and otherwise null. */
+char *comment_text(char *line);
+
+/* Cuts `line` up in place, less any comment at its end and the blanks and quotes around each field.
+ * Fields past the last are empty. With `join_tabs`, a run of tabs is one separator. */
 void split_fields(char *line, bool join_tabs, struct fields *fields);
 
 /* True if all of `text` is a decimal number. Programs that keep ids as floats write 7.0 or 7e+00.

@@ -6,6 +6,7 @@
 #include "edges.h"
 #include "fields.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
@@ -87,7 +88,7 @@ static bool read_id(struct reader *r, const char *what, const char *text, int64_
                     "the %s %.40s is too large: each id up to the largest gets a row, so renumber "
                     "the nodes to stay below %d",
                     what, text, EDGES_MAX_ROWS);
-    if (!read_integer(r, what, text, 0, EDGES_MAX_ROWS, id))
+    if (!read_integer(r, what, text, 0, EDGES_MAX_ROWS - 1, id))
         return false;
     if (*id >= r->edges->n_rows)
         r->edges->n_rows = *id + 1;
@@ -101,35 +102,54 @@ static bool read_edge(struct reader *r, const struct fields *fields)
            read_id(r, "target id", fields->text[r->target], &target) && add(r, source, target);
 }
 
-/* The first column whose name starts with one of these words, as "FromNodeId" does, or -1. */
+/* The column whose name starts with the earliest of these words, as "FromNodeId" does, or -1. */
 static int find_column(const struct fields *header, const char *const *words)
 {
-    for (int i = 0; i < header->count; i++) {
-        for (const char *const *word = words; *word; word++) {
-            const size_t length = strlen(*word);
+    for (; *words; words++) {
+        const size_t length = strlen(*words);
+        for (int i = 0; i < header->count; i++) {
             const char *name = header->text[i];
-            if (strncasecmp(name, *word, length) == 0 && (name[length] < 'a' || name[length] > 'z'))
+            if (strncasecmp(name, *words, length) == 0 && !islower((unsigned char)name[length]))
                 return i;
         }
     }
     return -1;
 }
 
+/* Takes the ids' columns from a header, if it names them both. */
+static bool use_column_names(struct reader *r, const struct fields *header)
+{
+    static const char *const sources[] = {"source", "src", "from", "id_1", "node1", "row", NULL};
+    static const char *const targets[] = {"target", "dst",   "dest", "destination", "to",
+                                          "id_2",   "node2", "col",  "column",      NULL};
+    const int source = find_column(header, sources), target = find_column(header, targets);
+    if (source < 0 || target < 0)
+        return false;
+    r->source = source;
+    r->target = target;
+    return true;
+}
+
 static void read_header(struct reader *r, const struct fields *header)
 {
-    static const char *const sources[] = {"source", "src", "from", "row", "id_1", "node1", NULL};
-    static const char *const targets[] = {"target", "dst",    "dest", "destination", "to",
-                                          "col",    "column", "id_2", "node2",       NULL};
-    r->source = find_column(header, sources);
-    r->target = find_column(header, targets);
-    /* Blanks also separate the words of a name or a title, so there positions mean little. */
-    if (r->source < 0 || r->target < 0 || (header->separator == ' ' && header->count > 4)) {
+    /* Many words between blanks are a title, or names of several words. */
+    const bool prose = header->separator == ' ' && header->count > 4;
+    if (prose || !use_column_names(r, header)) {
         /* pandas and R write their row numbers first, in a column without a name. */
         r->source = header->count > 2 && !*header->text[0];
         r->target = r->source + 1;
     }
     r->n_names = header->count;
     r->header_separator = header->separator;
+}
+
+/* SNAP's files have their header in a comment. A longer comment is more likely prose. */
+static void read_leading_comment(struct reader *r, char *comment)
+{
+    struct fields words;
+    split_fields(comment, true, &words);
+    if (words.count == 2)
+        use_column_names(r, &words);
 }
 
 /* Before the first edge there may be a title, and then a header. */
@@ -139,11 +159,11 @@ static bool read_preamble(struct reader *r, const struct fields *fields)
     const bool unnamed_index = !*fields->text[0] && fields->count > 2;
     const bool has_id = parse_number(fields->text[r->source], &number) ||
                         parse_number(fields->text[r->target], &number);
-    const bool has_letter = strpbrk(fields->text[0], "0123456789") != fields->text[0];
+    const bool has_word = !isdigit((unsigned char)*fields->text[0]);
     /* A second line of the header's form is an edge between nodes that have names. */
     const bool like_header = fields->count > 1 && fields->count == r->n_names &&
                              fields->separator == r->header_separator;
-    if (!like_header && (unnamed_index || (!has_id && has_letter))) {
+    if (!like_header && (unnamed_index || (!has_id && has_word))) {
         read_header(r, fields);
         return true;
     }
@@ -232,6 +252,13 @@ static bool read_line(struct reader *r, char *line)
     char *word = line + strspn(line, " \t%");
     if (at_start && strncasecmp(word, "MatrixMarket", strlen("MatrixMarket")) == 0)
         return read_banner(r, word);
+
+    char *comment = comment_text(line);
+    if (comment) {
+        if (at_start)
+            read_leading_comment(r, comment);
+        return true;
+    }
 
     struct fields fields;
     /* Under a header of three columns or more, two tabs have an empty cell between them. */

@@ -38,6 +38,9 @@ static const struct example examples[] = {
     LIST("Id,Target,Source,Weight\n7,1,0,0.5\n8,2,3,1\n", TWO_EDGES),
     LIST("0 1 {'weight': 1, 'day': 2}\n3 2 {}\n", TWO_EDGES),
     LIST("0.0 1.0\n3.000e+00 2.000e+00\n", TWO_EDGES),
+    LIST("# ToNodeId\tFromNodeId\n1\t0\n2\t3\n", TWO_EDGES),
+    LIST("# Links to a page from another\n0 1\n3 2\n", TWO_EDGES),
+    LIST("row,source,target\n1,0,1\n2,3,2\n", TWO_EDGES),
     LIST("5 5\n5 5\n", "6 rows: 5>5 5>5"),
     LIST("0 268435455\n", "268435456 rows: 0>268435455"),
 
@@ -48,6 +51,8 @@ static const struct example examples[] = {
     LIST("1,x\n0,1\n", "line 1: the target id 'x' is not a whole number"),
     LIST("0 1\r\n\r\n2 1.5\r\n", "line 3: the target id '1.5' is not a whole number"),
     LIST("0 1\nnan 1\n", "line 2: the source id 'nan' is not a whole number"),
+    LIST("0,1\n#N/A,2\n", "line 2: the source id '#N/A' is not a whole number"),
+    LIST("0\t1\n2\t#DIV/0!\n", "line 2: the target id '#DIV/0!' is not a whole number"),
     LIST("1,234\t5\n", "line 1: the source id '1,234' is not a whole number"),
     LIST("ann,bob\nbob,eve\n", "line 2: the source id 'bob' is not a whole number"),
     LIST("0 1\n-1 2\n", "line 2: the source id -1 is not between 0 and"),
