@@ -1,0 +1,8 @@
+cpu_backends += static_library('omp',
+  files('fold.c', 'omp.c', 'segments.c', 'sort.c', 'team.c'),
+  c_args: library_args,
+  include_directories: private_include,
+  dependencies: [openmp, threads],
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)

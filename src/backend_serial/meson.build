@@ -1,0 +1,48 @@
+# Each *_tmpl.c file is compiled once for every instruction set, and some also for every kind of
+# element. isa.c chooses among the results at run time.
+instruction_sets = {'baseline': ['-DPP_VECTOR_BYTES=16']}
+if host_machine.cpu_family() == 'x86_64'
+  avx2_args = ['-mavx2', '-mbmi', '-mbmi2']
+  avx512_args = ['-mavx512f', '-mavx512bw', '-mavx512dq', '-mavx512vl']
+  instruction_sets += {
+    'avx2': ['-DPP_VECTOR_BYTES=32', avx2_args],
+    'avx512': ['-DPP_VECTOR_BYTES=64', avx2_args, avx512_args],
+  }
+endif
+
+isa_templates = files('isa_tmpl.c', 'move_tmpl.c', 'network_tmpl.c', 'survey_tmpl.c',
+  'widen_tmpl.c')
+element_templates = files('exact_tmpl.c', 'keys_tmpl.c', 'leaf_tmpl.c')
+float_templates = element_templates + files('float_reduce_tmpl.c', 'float_scan_tmpl.c')
+
+serial_parts = {
+  'serial': [
+    files('counting.c', 'fold.c', 'isa.c', 'offsets.c', 'radix.c', 'serial.c', 'sort.c',
+      'sort_map.c', 'sort_plan.c'),
+    [],
+  ],
+}
+foreach isa, isa_args : instruction_sets
+  args = ['-DPP_ISA=' + isa, isa_args]
+  serial_parts += {isa: [isa_templates, args]}
+  foreach bits : ['8', '16', '32', '64']
+    serial_parts += {
+      isa + '_u' + bits: [element_templates, [args, '-DPP_BITS=' + bits, '-DPP_FLOAT=0']],
+    }
+  endforeach
+  foreach bits : ['32', '64']
+    serial_parts += {
+      isa + '_f' + bits: [float_templates, [args, '-DPP_BITS=' + bits, '-DPP_FLOAT=1']],
+    }
+  endforeach
+endforeach
+
+foreach name, part : serial_parts
+  cpu_backends += static_library(name, part[0],
+    c_args: [library_args, part[1]],
+    include_directories: private_include,
+    dependencies: threads,
+    gnu_symbol_visibility: 'hidden',
+    pic: true,
+  )
+endforeach

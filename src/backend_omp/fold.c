@@ -1,0 +1,206 @@
+/* Reduce and scan on many threads, with the serial backend's bits and no scratch memory.
+ *
+ * A reduce gives each task one node of the tree of tiles. A scan, flat or segmented, reads main
+ * memory once: a task totals the tiles of a chunk that fits its cache, takes its turn to pass the
+ * prefix on, and then scans the chunk. A flat scan is a scan of one segment.
+ */
+#include "backend_omp/segments.h"
+#include "backend_omp/slots.h"
+#include "backend_omp/team.h"
+#include "backend_serial/float_mode.h"
+#include "backend_serial/isa.h"
+
+enum {
+    /* Bytes that keep a thread busy for several times what it costs to wake it. */
+    REDUCE_GRAIN = 256 << 10,
+    SCAN_GRAIN = 128 << 10,
+    /* Enough for a slow thread to be made up for by the others. */
+    TASKS_PER_WORKER = 16,
+    MAX_NODES = 1024,
+    /* A chunk of 256 KiB is still in the second cache when it is read again. */
+    MAX_CHUNK_TILES = 8,
+};
+
+/* ---- Reduce ---- */
+
+typedef struct reduce_job {
+    const pp_reduce_kernels *kernels;
+    const pp_fold_args *args;
+    int64_t node_items;
+    uint64_t *totals;
+} reduce_job;
+
+static void reduce_node(void *argument, int64_t node, int worker)
+{
+    const reduce_job *job = argument;
+    const int64_t begin = node * job->node_items;
+    job->totals[node] =
+        job->kernels->total(job->args, begin, pp_min(begin + job->node_items, job->args->n));
+    (void)worker;
+}
+
+parprim_status pp_omp_reduce(pp_call *call, const pp_fold_args *args)
+{
+    const int64_t size = (int64_t)pp_type_size(args->out_type);
+    const pp_team team = pp_team_for(call, args->n, REDUCE_GRAIN / size);
+    if (team.workers == 1)
+        return pp_serial_reduce(call, args);
+    const pp_isa *isa;
+    PP_TRY(pp_choose_isa(call, &isa));
+
+    uint64_t totals[MAX_NODES];
+    reduce_job job = {pp_reduce_kernels_for(isa, args), args, REDUCE_GRAIN / 2 / size, totals};
+    while (job.node_items * pp_min(MAX_NODES, (int64_t)team.workers * TASKS_PER_WORKER) < args->n)
+        job.node_items *= 2;
+    const int64_t nodes = pp_divide_up(args->n, job.node_items);
+    pp_run_tasks(team, nodes, reduce_node, &job);
+
+    const pp_float_mode mode = pp_enter_float_mode();
+    for (int64_t step = 1; step < nodes; step *= 2) {
+        for (int64_t i = 0; i + step < nodes; i += 2 * step)
+            totals[i] = job.kernels->join(args, totals[i], totals[i + step]);
+    }
+    job.kernels->store(args, totals[0]);
+    pp_leave_float_mode(mode);
+    return PARPRIM_OK;
+}
+
+/* ---- Scan, and segmented reduce ---- */
+
+typedef struct chain_job {
+    const pp_scan_kernels *kernels;
+    const pp_fold_args *args;
+    bool scans;
+    int64_t tile, chunk_work;
+    _Alignas(PP_CACHE_LINE) pp_prefix passed; /* of the segment that is open at the last cut */
+    pp_turns turns;
+} chain_job;
+
+/* The part of a segment that lies in one chunk, with the totals of its tiles. */
+typedef struct piece {
+    int64_t begin, end;
+    uint64_t totals[MAX_CHUNK_TILES + 2];
+} piece;
+
+/* A segment is cut only between tiles, where a prefix is all that has to be passed on. */
+static pp_cut chunk_start(const chain_job *job, int64_t chunk)
+{
+    const pp_segments *segments = &job->args->segments;
+    pp_cut cut = pp_cut_at(segments, chunk * job->chunk_work);
+    cut.item = pp_max(cut.item - cut.item % job->tile, pp_segment_start(segments, cut.segment));
+    return cut;
+}
+
+static int64_t tile_end(const chain_job *job, const piece *p, int64_t at)
+{
+    return pp_min((at | (job->tile - 1)) + 1, p->end);
+}
+
+static void total_tiles(const chain_job *job, piece *p)
+{
+    uint64_t *total = p->totals;
+    for (int64_t at = p->begin; at < p->end; at = tile_end(job, p, at))
+        *total++ = job->kernels->tile_total(job->args, at, tile_end(job, p, at));
+}
+
+static pp_prefix add_tiles(const chain_job *job, const piece *p, pp_prefix prefix)
+{
+    const uint64_t *total = p->totals;
+    for (int64_t at = p->begin; at < p->end; at = tile_end(job, p, at))
+        prefix = job->kernels->add_tile(job->args, prefix, *total++, tile_end(job, p, at));
+    return prefix;
+}
+
+/* A chunk is a head, which ends a segment from an earlier chunk; whole segments; and a tail, whose
+ * segment goes on into the next. Any of them may be missing. */
+static void fold_chunk(void *argument, int64_t chunk, int worker)
+{
+    chain_job *job = argument;
+    const pp_scan_kernels *kernels = job->kernels;
+    const pp_fold_args *args = job->args;
+    const pp_segments *segments = &args->segments;
+    const pp_cut from = chunk_start(job, chunk), to = chunk_start(job, chunk + 1);
+    const bool continues = from.item > pp_segment_start(segments, from.segment);
+    const bool has_head = continues && from.segment < to.segment;
+
+    piece tail = {pp_max(from.item, pp_segment_start(segments, to.segment)), to.item, {0}};
+    total_tiles(job, &tail);
+    pp_await_turn(&job->turns, chunk);
+    const pp_prefix received = job->passed;
+    const pp_prefix before_tail = continues && !has_head ? received : kernels->start(args);
+    job->passed = add_tiles(job, &tail, before_tail);
+    pp_pass_turn(&job->turns);
+
+    if (has_head) {
+        piece head = {from.item, pp_segment_start(segments, from.segment + 1), {0}};
+        if (job->scans) {
+            kernels->scan(args, received, head.begin, head.end);
+        } else {
+            total_tiles(job, &head);
+            kernels->store(args, add_tiles(job, &head, received), from.segment);
+        }
+    }
+    if (job->scans) {
+        kernels->scan_segments(args, from.segment + has_head, to.segment);
+        kernels->scan(args, before_tail, tail.begin, tail.end);
+    } else {
+        kernels->reduce_segments(args, from.segment + has_head, to.segment);
+    }
+    (void)worker;
+}
+
+static pp_team chain_team(const pp_call *call, const pp_fold_args *args, int64_t work)
+{
+    return pp_team_for(call, work, SCAN_GRAIN / (int64_t)pp_type_size(args->out_type));
+}
+
+static void run_chain(pp_team team, const pp_isa *isa, const pp_fold_args *args, bool scans)
+{
+    const int64_t work = pp_segments_work(&args->segments);
+    const int64_t tile = PP_SCAN_TILE_BYTES / (int64_t)pp_type_size(args->out_type);
+    const int64_t tiles = work / tile / team.workers / TASKS_PER_WORKER;
+    chain_job job = {
+        .kernels = pp_scan_kernels_for(isa, args),
+        .args = args,
+        .scans = scans,
+        .tile = tile,
+        .chunk_work = team.workers > 1 ? tile * pp_clamp(tiles, 1, MAX_CHUNK_TILES) : work,
+        .turns = PP_TURNS_INIT,
+    };
+    pp_run_tasks(team, pp_divide_up(work, job.chunk_work), fold_chunk, &job);
+    pp_end_turns(&job.turns);
+}
+
+parprim_status pp_omp_scan(pp_call *call, const pp_fold_args *args)
+{
+    const pp_team team = chain_team(call, args, args->n);
+    if (team.workers == 1)
+        return pp_serial_scan(call, args);
+    const pp_isa *isa;
+    PP_TRY(pp_choose_isa(call, &isa));
+    const int64_t ends[] = {0, args->n};
+    pp_fold_args one_segment = *args;
+    one_segment.segments = (pp_segments){.offsets = ends, .type = PARPRIM_I64, .count = 1};
+    run_chain(team, isa, &one_segment, true);
+    return PARPRIM_OK;
+}
+
+static parprim_status fold_segments(pp_call *call, const pp_fold_args *args, bool scans)
+{
+    const pp_isa *isa;
+    int64_t longest;
+    PP_TRY(pp_choose_isa(call, &isa));
+    PP_TRY(pp_omp_check_offsets(call, isa, &args->segments, args->n, &longest));
+    run_chain(chain_team(call, args, pp_segments_work(&args->segments)), isa, args, scans);
+    return PARPRIM_OK;
+}
+
+parprim_status pp_omp_segmented_reduce(pp_call *call, const pp_fold_args *args)
+{
+    return fold_segments(call, args, false);
+}
+
+parprim_status pp_omp_segmented_scan(pp_call *call, const pp_fold_args *args)
+{
+    return fold_segments(call, args, true);
+}

@@ -1,0 +1,65 @@
+/* The OpenMP backend's table, and its copy. */
+#include <stdio.h>
+#include <string.h>
+
+#include "backend_omp/slots.h"
+#include "backend_omp/team.h"
+#include "backend_serial/isa.h"
+
+/* About 10 microseconds, so that a staging chunk of a few MiB has every core. */
+enum { COPY_GRAIN = 128 << 10 };
+
+static parprim_status describe(pp_call *call, char *text, size_t size)
+{
+    const pp_isa *isa;
+    PP_TRY(pp_choose_isa(call, &isa));
+    const int threads = pp_thread_limit(call);
+    snprintf(text, size, "%d thread%s, %s", threads, threads == 1 ? "" : "s", isa->name);
+    return PARPRIM_OK;
+}
+
+typedef struct copy_job {
+    const pp_isa *isa;
+    char *to;
+    const char *from;
+    int64_t bytes, parts;
+} copy_job;
+
+static void copy_part(void *argument, int64_t part, int worker)
+{
+    const copy_job *job = argument;
+    const int64_t begin = pp_part_start(job->bytes, part, job->parts);
+    const int64_t end = pp_part_start(job->bytes, part + 1, job->parts);
+    if (job->bytes >= PP_STREAM_BYTES)
+        job->isa->move->stream(job->to + begin, job->from + begin, end - begin);
+    else
+        memcpy(job->to + begin, job->from + begin, end - begin);
+    (void)worker;
+}
+
+static parprim_status copy(pp_call *call, void *dst, const void *src, size_t bytes)
+{
+    const pp_team team = pp_team_for(call, (int64_t)bytes, COPY_GRAIN);
+    copy_job job = {.to = dst, .from = src, .bytes = (int64_t)bytes, .parts = team.workers};
+    PP_TRY(pp_choose_isa(call, &job.isa));
+    pp_run_tasks(team, job.parts, copy_part, &job);
+    return PARPRIM_OK;
+}
+
+const pp_backend *pp_omp_open(const char **why_not)
+{
+    static const pp_backend omp = {
+        .describe = describe,
+        .copy = copy,
+        .reduce = pp_omp_reduce,
+        .scan = pp_omp_scan,
+        .counts_to_offsets = pp_omp_counts_to_offsets,
+        .sort = pp_omp_sort,
+        .argsort = pp_omp_argsort,
+        .segmented_sort = pp_omp_segmented_sort,
+        .segmented_reduce = pp_omp_segmented_reduce,
+        .segmented_scan = pp_omp_segmented_scan,
+    };
+    (void)why_not;
+    return &omp;
+}

@@ -1,0 +1,44 @@
+/* What the CPU backends assume about caches, and their hints to them. */
+#ifndef PP_CACHE_H
+#define PP_CACHE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__SSE2__)
+#include <emmintrin.h>
+#endif
+
+enum {
+    PP_CACHE_LINE = 64,
+    /* Far enough ahead to cross the page boundaries at which hardware prefetchers stop. */
+    PP_PREFETCH_BYTES = 4096,
+    /* An output this large would leave the caches before anyone read it, so it is stored past
+     * them, which spares reading its old contents. */
+    PP_STREAM_BYTES = 32 << 20,
+    /* What malloc gives, and the least that a streaming store needs. */
+    PP_STREAM_ALIGNMENT = 16,
+};
+
+/* Asks for a range that will be needed soon. It need not be mapped. */
+static inline __attribute__((always_inline)) void pp_prefetch(const void *start, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i += PP_CACHE_LINE)
+        __builtin_prefetch((const char *)start + i, 0, 2);
+}
+
+/* For a loop that reads upwards, and is about to read these bytes. */
+static inline __attribute__((always_inline)) void pp_prefetch_ahead(const void *start, size_t bytes)
+{
+    pp_prefetch((const char *)start + PP_PREFETCH_BYTES, bytes);
+}
+
+/* Orders streaming stores before whatever tells another thread of them. */
+static inline void pp_end_streaming(void)
+{
+#if defined(__SSE2__)
+    _mm_sfence();
+#endif
+}
+
+#endif

@@ -1,0 +1,77 @@
+/* Reduce and scan on one thread: each is one kernel over the whole array. */
+#include "backend_serial/fold.h"
+
+#include "backend_serial/float_mode.h"
+#include "backend_serial/isa.h"
+
+static bool rounds(const pp_fold_args *args)
+{
+    return pp_is_float(args->out_type) && (args->op == PARPRIM_SUM || args->op == PARPRIM_PRODUCT);
+}
+
+const pp_reduce_kernels *pp_reduce_kernels_for(const pp_isa *isa, const pp_fold_args *args)
+{
+    const pp_element_kernels *kernels = &isa->elements[pp_element_of(args->out_type)];
+    return rounds(args) ? kernels->float_reduce : kernels->exact_reduce;
+}
+
+const pp_scan_kernels *pp_scan_kernels_for(const pp_isa *isa, const pp_fold_args *args)
+{
+    const pp_element_kernels *kernels = &isa->elements[pp_element_of(args->out_type)];
+    return rounds(args) ? kernels->float_scan : kernels->exact_scan;
+}
+
+parprim_status pp_serial_reduce(pp_call *call, const pp_fold_args *args)
+{
+    const pp_isa *isa;
+    PP_TRY(pp_choose_isa(call, &isa));
+    const pp_reduce_kernels *kernels = pp_reduce_kernels_for(isa, args);
+    const pp_float_mode mode = pp_enter_float_mode();
+    kernels->store(args, kernels->total(args, 0, args->n));
+    pp_leave_float_mode(mode);
+    return PARPRIM_OK;
+}
+
+parprim_status pp_serial_scan(pp_call *call, const pp_fold_args *args)
+{
+    const pp_isa *isa;
+    PP_TRY(pp_choose_isa(call, &isa));
+    const pp_scan_kernels *kernels = pp_scan_kernels_for(isa, args);
+    const pp_float_mode mode = pp_enter_float_mode();
+    kernels->scan(args, kernels->start(args), 0, args->n);
+    pp_leave_float_mode(mode);
+    return PARPRIM_OK;
+}
+
+static parprim_status fold_segments(pp_call *call, const pp_fold_args *args, bool scans)
+{
+    const pp_isa *isa;
+    int64_t longest;
+    PP_TRY(pp_choose_isa(call, &isa));
+    PP_TRY(pp_check_offsets(call, isa, &args->segments, args->n, &longest));
+    const pp_scan_kernels *kernels = pp_scan_kernels_for(isa, args);
+    const pp_float_mode mode = pp_enter_float_mode();
+    (scans ? kernels->scan_segments : kernels->reduce_segments)(args, 0, args->segments.count);
+    pp_leave_float_mode(mode);
+    return PARPRIM_OK;
+}
+
+parprim_status pp_serial_segmented_reduce(pp_call *call, const pp_fold_args *args)
+{
+    return fold_segments(call, args, false);
+}
+
+parprim_status pp_serial_segmented_scan(pp_call *call, const pp_fold_args *args)
+{
+    return fold_segments(call, args, true);
+}
+
+parprim_status pp_serial_counts_to_offsets(pp_call *call, const pp_offsets_args *args)
+{
+    const pp_isa *isa;
+    PP_TRY(pp_choose_isa(call, &isa));
+    const pp_survey survey = isa->survey->counts(args, 0, args->n);
+    PP_TRY(pp_judge_counts(call, args, &survey));
+    pp_write_offsets(isa, args, 0, 0, args->n);
+    return PARPRIM_OK;
+}
