@@ -1,0 +1,155 @@
+# The test programs, and how each is run. docs/testing.md describes them.
+
+criterion = dependency('criterion', required: get_option('tests'))
+if not criterion.found()
+  subdir_done()
+endif
+has_cpp = add_languages('cpp', native: false, required: nvcc.found())
+sanitized = get_option('b_sanitize') != 'none'
+
+# ---- Programs ----
+
+# Cases leave most fields at zero, and the oracle's arithmetic must not be fused.
+test_args = ['-Wno-missing-field-initializers', '-ffp-contract=off']
+test_dependencies = [criterion, threads, dependency('dl'), cc.find_library('m')]
+
+support_library = static_library('support',
+  'support/array.c',
+  'support/capture.c',
+  'support/case.c',
+  'support/check.c',
+  'support/child.c',
+  'support/crowd.c',
+  'support/generate_items.c',
+  'support/generate_offsets.c',
+  'support/ledger.c',
+  'support/oracle_fold.c',
+  'support/oracle_sort.c',
+  'support/settings.c',
+  'support/trial_prepare.c',
+  'support/trial_run.c',
+  c_args: test_args,
+  include_directories: public_include,
+  dependencies: test_dependencies,
+)
+support = declare_dependency(
+  link_with: support_library,
+  compile_args: test_args,
+  include_directories: public_include,
+  dependencies: test_dependencies,
+)
+
+conformance = executable('conformance',
+  'conformance/fold.c',
+  'conformance/known_answers.c',
+  'conformance/memory.c',
+  'conformance/offsets.c',
+  'conformance/segmented_fold.c',
+  'conformance/segmented_sort.c',
+  'conformance/sort.c',
+  'support/main.c',
+  dependencies: [support, parprim],
+)
+
+guest = executable('guest',
+  'guest/allocator.c',
+  'guest/float_modes.c',
+  'guest/fork.c',
+  'guest/threads.c',
+  'support/main.c',
+  sanitized ? [] : 'guest/heap.c',
+  openmp.found() ? 'guest/openmp.c' : [],
+  dependencies: [support, parprim, openmp],
+)
+at_exit = executable('at_exit', 'guest/at_exit.c', dependencies: [support, parprim])
+slow = executable('slow', 'slow/huge.c', 'support/main.c', dependencies: [support, parprim])
+
+unit = executable('unit',
+  'unit/arguments.c',
+  'unit/diagnostics.c',
+  'unit/macros.c',
+  'unit/selection.c',
+  has_cpp ? 'unit/macros.cpp' : [],
+  c_args: '-DPROJECT_VERSION="@0@"'.format(meson.project_version()),
+  override_options: 'cpp_std=c++11',
+  dependencies: [support, parprim],
+)
+
+staging = executable('staging',
+  'staging/fake_device.c',
+  'staging/fake_memory.c',
+  'staging/ordering.c',
+  'staging/staging.c',
+  include_directories: private_include,
+  link_whole: core,
+  link_with: cpu_backends,
+  dependencies: [support, core_dependencies],
+)
+
+if nvcc.found()
+  host_kernels = custom_target('host_kernels',
+    input: 'gpu/host.cu',
+    output: 'host_kernels.o',
+    command: [nvcc, cuda_arch_args, '-O2', '-Xcompiler=-fPIC', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    depend_files: 'gpu/host.h',
+  )
+  gpu = executable('gpu',
+    'gpu/async.c',
+    'gpu/graph.c',
+    'gpu/guest.c',
+    'gpu/memory.c',
+    'support/main.c',
+    host_kernels,
+    c_args: '-DONLY_BACKEND="cuda"',
+    link_language: 'cpp',
+    dependencies: [support, parprim, cuda_runtime],
+  )
+endif
+
+# ---- Runs ----
+
+# Criterion fills the cores itself, and a spinning OpenMP team would hold up its other processes.
+patient = ['OMP_WAIT_POLICY=passive']
+alone = {'is_parallel': false, 'timeout': 900, 'depends': cuda_module}
+
+test('unit', unit, env: patient, suite: 'core', kwargs: alone)
+test('staging', staging, suite: 'core', kwargs: alone)
+
+isas = host_machine.cpu_family() == 'x86_64' ? ['baseline', 'avx2', 'avx512'] : ['baseline']
+foreach backend : ['serial', 'omp', 'auto', 'cuda']
+  env = patient + ['PARPRIM_BACKEND=' + backend]
+  if backend in ['serial', 'omp']
+    foreach isa : isas
+      test('conformance-@0@-@1@'.format(backend, isa), conformance,
+        env: env + ['PARPRIM_ISA=' + isa], suite: backend, kwargs: alone)
+    endforeach
+  else
+    test('conformance-' + backend, conformance, env: env, suite: backend, kwargs: alone)
+  endif
+  if backend != 'auto'
+    test('guest-' + backend, guest, env: env, suite: backend, kwargs: alone)
+    test('at_exit-' + backend, at_exit, env: env, suite: backend, kwargs: alone)
+    test('slow-' + backend, slow, args: '--jobs=1', env: env, suite: 'slow', kwargs: alone)
+  endif
+endforeach
+test('conformance-omp-starved', conformance,
+  env: patient + ['PARPRIM_BACKEND=omp:8', 'OMP_THREAD_LIMIT=2'], suite: 'omp', kwargs: alone)
+if nvcc.found()
+  test('gpu', gpu, suite: 'cuda', kwargs: alone)
+endif
+add_test_setup('default', exclude_suites: 'slow', is_default: true)
+
+if not sanitized
+  include = meson.project_source_root() / 'include'
+  header = find_program('interface/header.sh')
+  test('header-c', header, args: [include, cc.cmd_array(), '-xc', '-std=c11'], suite: 'interface')
+  if has_cpp
+    cpp = meson.get_compiler('cpp')
+    test('header-cpp', header, args: [include, cpp.cmd_array(), '-xc++', '-std=c++11'],
+      suite: 'interface')
+  endif
+  test('exports', find_program('interface/exports.sh'),
+    args: [include / 'parprim.h', libparprim, cuda_module], suite: 'interface')
+  test('install', find_program('interface/install.sh'),
+    args: [meson.project_build_root(), cc.cmd_array()], suite: 'interface', kwargs: alone)
+endif

@@ -1,0 +1,74 @@
+/* Every call on every kind of memory, and random cases of everything at once. Without a GPU all
+ * kinds are heap memory, and tests/unit covers the staging. */
+#include "support/check.h"
+
+TestSuite(memory, .timeout = TEST_TIMEOUT);
+TestSuite(mixed, .timeout = TEST_TIMEOUT);
+
+Test(memory, every_call_takes_every_kind)
+{
+    static const int64_t sizes[] = {5000, 3, 32767, 32769, 150000};
+    for (parprim_memory kind = PARPRIM_MEM_HOST; kind <= PARPRIM_MEM_MANAGED; kind++) {
+        for (int s = 0; s < by_size(1, 3, COUNT(sizes)); s++) {
+            EACH_CALL (call) {
+                test_case c = any_case(call, 0, sizes[s]);
+                c.memory = kind;
+                check(c);
+            }
+        }
+    }
+}
+
+Test(memory, kinds_mix_within_a_call)
+{
+    for (int mix = 0; mix < 16; mix += (int)by_size(7, 1, 1)) {
+        EACH_CALL (call) {
+            test_case c = any_case(call, 0, any_size(20000));
+            c.memory = PARPRIM_MEM_HOST + mix % 4;
+            c.output_memory = PARPRIM_MEM_HOST + mix / 4;
+            c.offset_memory = PARPRIM_MEM_HOST + (mix + mix / 4 + 1) % 4;
+            check(c);
+        }
+    }
+}
+
+static void check_copy(parprim_memory from, parprim_memory to, size_t bytes)
+{
+    static unsigned char sent[3000001], received[sizeof sent];
+    uint64_t random = bytes + (uint64_t)(from * 4 + to);
+    for (size_t i = 0; i < bytes; i++)
+        sent[i] = (unsigned char)random_bits(&random);
+
+    char *src = parprim_alloc(NULL, from, bytes + 1), *dst = parprim_alloc(NULL, to, bytes + 3);
+    cr_assert(src && dst, "%s", parprim_last_error());
+    cr_expect((uintptr_t)src % 64 == 0 && (uintptr_t)dst % 64 == 0);
+    assert_ok(parprim_copy(NULL, src + 1, sent, bytes));
+    assert_ok(parprim_copy(NULL, dst + 3, src + 1, bytes));
+    assert_ok(parprim_copy(NULL, received, dst + 3, bytes));
+    cr_expect(memcmp(sent, received, bytes) == 0, "%zu bytes from kind %d to kind %d", bytes, from,
+              to);
+    assert_ok(parprim_free(NULL, src));
+    assert_ok(parprim_free(NULL, dst));
+}
+
+Test(memory, copies_between_any_two_kinds)
+{
+    for (int pair = 0; pair < 16; pair++) {
+        check_copy(PARPRIM_MEM_HOST + pair % 4, PARPRIM_MEM_HOST + pair / 4, 13);
+        check_copy(PARPRIM_MEM_HOST + pair % 4, PARPRIM_MEM_HOST + pair / 4,
+                   (size_t)by_size(10001, 3000001, 3000001));
+    }
+    assert_ok(parprim_wait(NULL));
+    assert_ok(parprim_trim(NULL));
+    check(any_case(SORT_BY_KEY, 0, 20000));
+}
+
+/* Each call meets the scratch and the state that some other call left behind. */
+Test(mixed, random_cases)
+{
+    uint64_t random = test_seed();
+    for (int64_t i = 0; i < by_size(24, 500, 1000); i++) {
+        const call_kind call = (call_kind)random_below(&random, CALLS);
+        check(any_case(call, 0, any_size(by_size(20000, 100000, 500000))));
+    }
+}

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# exports.sh HEADER LIBRARY [CUDA_MODULE]: the library exports what the header declares and no more,
+# and needs neither CUDA nor a C++ runtime to load. The module exports only its entry.
+set -euo pipefail
+
+exported() {
+    nm --dynamic --defined-only "$1" | awk '{ print $3 }' | sort
+}
+
+declared() {
+    tr '\n' ' ' <"$1" | grep -oE 'PARPRIM_API [a-z_ *]+\(' | grep -oE 'parprim_[a-z_]+\($' |
+        tr -d '(' | sort
+}
+
+diff -u <(declared "$1") <(exported "$2")
+if readelf --dynamic "$2" | grep -E 'NEEDED.*(libcuda|libstdc\+\+)'; then
+    exit 1
+fi
+if (($# > 2)); then
+    diff -u <(echo parprim_cuda_backend) <(exported "$3")
+fi

@@ -1,0 +1,243 @@
+/* Sizes past 2^31 and 2^32. The data is bytes that repeat with a prime period, so that the right
+ * answer follows from one period and an index that wraps lands on other data. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "support/check.h"
+
+enum { PERIOD = 1000003, WINDOW = 64 << 20 };
+#define PAST_31 ((INT64_C(1) << 31) + 1)
+#define PAST_32 ((INT64_C(1) << 32) + 1)
+
+static uint8_t key_period[PERIOD], value_period[PERIOD], scan_period[PERIOD], *window;
+static uint64_t period_sum;
+
+static void make_periods(void)
+{
+    uint64_t random = 1;
+    for (int i = 0; i < PERIOD; i++) {
+        /* A period sums to 0 modulo 256, so a scan of bytes repeats too. */
+        key_period[i] = (uint8_t)(i < PERIOD - 1 ? random_bits(&random) : -period_sum);
+        value_period[i] = (uint8_t)random_bits(&random);
+        period_sum += key_period[i];
+        scan_period[i] = (uint8_t)period_sum;
+    }
+    window = parprim_alloc(NULL, PARPRIM_MEM_PINNED, WINDOW);
+    cr_assert(window, "%s", parprim_last_error());
+}
+
+TestSuite(huge, .init = make_periods, .timeout = TEST_TIMEOUT);
+
+static void require_gib(long gib)
+{
+    if (!testing_cuda() && sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) < gib << 30)
+        cr_skip_test("needs %ld GiB of memory", gib);
+}
+
+static void *allocate(int64_t bytes)
+{
+    void *array = parprim_alloc(NULL, PARPRIM_MEM_DEVICE, (size_t)bytes);
+    cr_assert(array, "%s", parprim_last_error());
+    return array;
+}
+
+static int64_t least(int64_t a, int64_t b)
+{
+    return a < b ? a : b;
+}
+
+static uint8_t *repeated(const uint8_t *unit, int64_t unit_length, int64_t n)
+{
+    uint8_t *array = allocate(n);
+    assert_ok(parprim_copy(NULL, array, unit, (size_t)unit_length));
+    for (int64_t done = unit_length; done < n; done *= 2)
+        assert_ok(parprim_copy(NULL, array + done, array, (size_t)least(done, n - done)));
+    return array;
+}
+
+static void assert_repeats(const uint8_t *array, int64_t begin, int64_t end, const uint8_t *unit,
+                           int64_t unit_length)
+{
+    const int64_t step = WINDOW / unit_length * unit_length;
+    for (int64_t start = begin; start < end; start += step) {
+        const int64_t length = least(step, end - start);
+        assert_ok(parprim_copy(NULL, window, array + start, (size_t)length));
+        int64_t i = 0;
+        while (i < length && !memcmp(window + i, unit, (size_t)least(unit_length, length - i)))
+            i += unit_length;
+        while (i < length && window[i] == unit[i % unit_length])
+            i++;
+        cr_assert_geq(i, length, "item %" PRId64 " of %" PRId64 " to %" PRId64 " is %d, not %d",
+                      start + i, begin, end, window[i], unit[i % unit_length]);
+    }
+}
+
+static int64_t item_at(const uint32_t *array, int64_t i)
+{
+    uint32_t item = 0;
+    assert_ok(parprim_copy(NULL, &item, array + i, sizeof item));
+    return item;
+}
+
+/* Lists where a key is within a period. Returns how often it is in the first n items. */
+static int64_t find_key(int key, int64_t n, int32_t *places, int64_t *per_period)
+{
+    int64_t in_last_period = 0;
+    *per_period = 0;
+    for (uint8_t *p = key_period; (p = memchr(p, key, (size_t)(key_period + PERIOD - p))); p++) {
+        places[(*per_period)++] = (int32_t)(p - key_period);
+        in_last_period += p - key_period < n % PERIOD;
+    }
+    return n / PERIOD * *per_period + in_last_period;
+}
+
+/* `begin` is at the start of a period. `values` may be null. */
+static void assert_sorted(const uint8_t *keys, const uint8_t *values, int64_t begin, int64_t n)
+{
+    static int32_t places[PERIOD];
+    static uint8_t unit[PERIOD];
+    for (int key = 0; key < 256; key++) {
+        int64_t per_period;
+        const int64_t end = begin + find_key(key, n, places, &per_period);
+        assert_repeats(keys, begin, end, memset(unit, key, (size_t)per_period), per_period);
+        for (int64_t i = 0; i < per_period; i++)
+            unit[i] = value_period[places[i]];
+        if (values)
+            assert_repeats(values, begin, end, unit, per_period);
+        begin = end;
+    }
+}
+
+Test(huge, reduce)
+{
+    require_gib(6);
+    const int64_t sizes[] = {PAST_31 - 2, PAST_31, PAST_32};
+    uint8_t *ones = repeated((uint8_t[]){1}, 1, PAST_32), largest = 0;
+    for (int i = 0; i < COUNT(sizes); i++) {
+        uint64_t sum = 0;
+        assert_ok(parprim_reduce(NULL, PARPRIM_SUM, ones, sizes[i], &sum));
+        cr_expect_eq(sum, (uint64_t)sizes[i], "%" PRId64 " ones gave %" PRIu64, sizes[i], sum);
+    }
+    assert_ok(parprim_copy(NULL, ones + PAST_32 - 1, &(uint8_t){9}, 1));
+    assert_ok(parprim_reduce(NULL, PARPRIM_MAX, ones, PAST_32, &largest));
+    cr_expect_eq(largest, 9);
+}
+
+Test(huge, scan)
+{
+    require_gib(6);
+    const int64_t n = PAST_32 + PERIOD;
+    uint8_t *items = repeated(key_period, PERIOD, n);
+    assert_ok(parprim_exclusive_scan(NULL, PARPRIM_SUM, items, n, items, NULL));
+    assert_repeats(items, 1, n, scan_period, PERIOD);
+}
+
+Test(huge, counts_to_offsets)
+{
+    require_gib(12);
+    const uint8_t *ones = repeated((uint8_t[]){1}, 1, PAST_31);
+    uint32_t *offsets = allocate(4 * (PAST_31 + 1));
+    assert_ok(parprim_counts_to_offsets(NULL, ones, PAST_31, offsets, 0));
+    for (int64_t back = 0; back <= PAST_31; back += back / 4 + 1)
+        cr_assert_eq(item_at(offsets, PAST_31 - back), PAST_31 - back, "%" PRId64 " back", back);
+    assert_status(parprim_counts_to_offsets(NULL, ones, PAST_31, (int32_t *)offsets, 0),
+                  PARPRIM_ERR_OVERFLOW);
+}
+
+Test(huge, sort)
+{
+    require_gib(12);
+    uint8_t *keys = repeated(key_period, PERIOD, PAST_32);
+    assert_ok(parprim_sort(NULL, keys, PAST_32, 0));
+    assert_sorted(keys, NULL, 0, PAST_32);
+}
+
+static void check_pairs(int64_t n)
+{
+    uint8_t *keys = repeated(key_period, PERIOD, n), *values = repeated(value_period, PERIOD, n);
+    assert_ok(parprim_sort_by_key(NULL, keys, values, n, 0));
+    assert_sorted(keys, values, 0, n);
+}
+
+Test(huge, sort_by_key_past_2_31)
+{
+    require_gib(12);
+    check_pairs(PAST_31);
+}
+
+Test(huge, sort_by_key_past_2_32)
+{
+    require_gib(32);
+    check_pairs(PAST_32);
+}
+
+Test(huge, argsort)
+{
+    require_gib(32);
+    static int32_t places[PERIOD];
+    const int64_t n = PAST_31 + PERIOD;
+    const uint8_t *keys = repeated(key_period, PERIOD, n);
+    uint32_t *index = allocate(4 * n);
+    assert_ok(parprim_argsort(NULL, keys, n, index, 0));
+
+    int64_t begin = 0, per_period;
+    for (int key = 0; key < 256; key++) {
+        const int64_t count = find_key(key, n, places, &per_period);
+        for (int64_t i = count - 1; i >= 0; i -= count / 7)
+            cr_assert_eq(item_at(index, begin + i),
+                         i / per_period * PERIOD + places[i % per_period], "at %" PRId64,
+                         begin + i);
+        begin += count;
+    }
+}
+
+/* One giant among smaller segments, with a period left out at each end. */
+static void check_segments(int64_t giant_periods, parprim_type offset_type)
+{
+    enum { SEGMENTS = 5 };
+    const int64_t period = PERIOD, after = (giant_periods + 2) * period, n = after + 3 * period;
+    const int64_t offsets[] = {period, 2 * period,     2 * period,
+                               after,  after + period, after + period + 99};
+    uint64_t typed[SEGMENTS + 1], sums[SEGMENTS], tail_sum = 0;
+    for (int s = 0; s <= SEGMENTS; s++)
+        store(offset_type, typed, s, (uint64_t)offsets[s]);
+    for (int i = 0; i < 99; i++)
+        tail_sum += key_period[i];
+
+    uint8_t *items = repeated(key_period, PERIOD, n);
+    assert_ok(parprim_segmented_reduce_raw(NULL, PARPRIM_SUM, PARPRIM_U8, items, n, offset_type,
+                                           typed, SEGMENTS, PARPRIM_U64, sums, 0));
+    const uint64_t right[] = {period_sum, 0, (uint64_t)giant_periods * period_sum, period_sum,
+                              tail_sum};
+    for (int s = 0; s < SEGMENTS; s++)
+        cr_expect_eq(sums[s], right[s], "segment %d: %" PRIu64 ", not %" PRIu64, s, sums[s],
+                     right[s]);
+
+    assert_ok(
+        parprim_segmented_sort_raw(NULL, PARPRIM_U8, items, n, offset_type, typed, SEGMENTS, 0));
+    for (int s = 0; s < SEGMENTS; s++)
+        assert_sorted(items, NULL, offsets[s], offsets[s + 1] - offsets[s]);
+    assert_repeats(items, 0, period, key_period, PERIOD);
+    assert_repeats(items, n - period, n, key_period, PERIOD);
+    assert_ok(parprim_free(NULL, items));
+
+    items = repeated(key_period, PERIOD, n);
+    assert_ok(parprim_segmented_inclusive_scan_raw(NULL, PARPRIM_SUM, PARPRIM_U8, items, n,
+                                                   offset_type, typed, SEGMENTS, PARPRIM_U8, items,
+                                                   0));
+    assert_repeats(items, period, offsets[SEGMENTS], scan_period, PERIOD);
+    assert_repeats(items, n - period, n, key_period, PERIOD);
+}
+
+Test(huge, segments_past_2_31)
+{
+    require_gib(6);
+    check_segments(PAST_31 / PERIOD + 1, PARPRIM_U32);
+}
+
+Test(huge, segments_past_2_32)
+{
+    require_gib(12);
+    check_segments(PAST_32 / PERIOD + 1, PARPRIM_I64);
+}

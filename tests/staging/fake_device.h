@@ -1,0 +1,31 @@
+/* A stand-in for a GPU, listed in CUDA's place, to test the core's staging and ordering. Touching
+ * its memory from the host is a crash, and its work waits in a queue until the stream is drained.
+ * It says nothing about the CUDA backend. */
+#ifndef TESTS_FAKE_DEVICE_H
+#define TESTS_FAKE_DEVICE_H
+
+#include "core/backend.h"
+
+extern struct fake_device {
+    /* A test may set these. */
+    bool broken;       /* cannot be entered */
+    size_t free_bytes; /* for scratch, if not 0 */
+
+    bool started;
+    int entered; /* less the times left */
+    int last_device;
+    int queued;  /* and not yet run */
+    int kernels; /* ever queued */
+    int drains, prefetches, trims;
+    int blocks; /* allocated and not released */
+    size_t bytes_copied;
+} fake;
+
+/* ---- Between fake_device.c and fake_memory.c ---- */
+
+pp_place fake_locate(const void *ptr);
+void *fake_allocate(pp_call *call, parprim_memory kind, size_t bytes);
+void fake_release(void *ptr);
+void fake_expose_memory(bool exposed);
+
+#endif

@@ -1,0 +1,206 @@
+/* What the core copies between the host and a device, and what it does not. */
+#include <stdlib.h>
+
+#include "fake_device.h"
+#include "support/capture.h"
+#include "support/check.h"
+#include "support/ledger.h"
+
+static void clear_environment(void)
+{
+    unsetenv("PARPRIM_BACKEND");
+}
+
+TestSuite(staging, .init = clear_environment, .timeout = TEST_TIMEOUT);
+
+static const parprim_policy on_device = {PARPRIM_CUDA}, on_cpu = {PARPRIM_SERIAL};
+static trial t;
+
+static test_case placed(call_kind call, int64_t n, parprim_memory memory)
+{
+    test_case c = any_case(call, 0, n);
+    c.memory = memory;
+    return c;
+}
+
+Test(staging, every_backend_takes_every_mix_of_memory)
+{
+    for (int mix = 0; mix < 64; mix++) {
+        EACH_CALL (call) {
+            test_case c = placed(call, any_size(3000) - 1, PARPRIM_MEM_HOST + mix % 4);
+            c.output_memory = PARPRIM_MEM_HOST + mix / 4 % 4;
+            c.offset_memory = PARPRIM_MEM_HOST + mix / 16;
+            check_with(&on_device, c);
+            check_with(&on_cpu, c);
+            check_with(NULL, c);
+            cr_assert(!fake.entered && !fake.queued);
+        }
+    }
+}
+
+/* Returns the bytes that the call itself copied. */
+static size_t run(const parprim_policy *policy, test_case c)
+{
+    assert_step(&t, trial_prepare(&t, c));
+    const size_t before = fake.bytes_copied;
+    const int blocks = fake.blocks;
+    const parprim_status status = trial_call(&t, policy);
+    const size_t copied = fake.bytes_copied - before;
+    cr_expect_eq(fake.blocks, blocks, "%s kept its scratch", t.name);
+    assert_step(&t, trial_verify(&t, status));
+    return copied;
+}
+
+Test(staging, only_what_is_needed_travels)
+{
+    test_case c = {REDUCE, .type = PARPRIM_I32, .n = 1000};
+    cr_expect_eq(run(&on_device, c), 4000);
+    c.call = INCLUSIVE_SCAN;
+    cr_expect_eq(run(&on_device, c), 8000);
+    c.memory = PARPRIM_MEM_DEVICE;
+    cr_expect_eq(run(&on_device, c), 0);
+    cr_expect_eq(run(&on_cpu, c), 8000);
+
+    /* The other items may be another thread's. */
+    const int64_t offsets[] = {900, 905, 910};
+    c = (test_case){SEGMENTED_SORT, .type = PARPRIM_I32, .n = 1000, .offsets = offsets,
+                    .n_segments = 2};
+    cr_expect_lt(run(&on_device, c), 200);
+}
+
+Test(staging, bad_offsets_write_nothing_back)
+{
+    static const int64_t bad[][3] = {{0, 70, 60}, {-1, 5, 9}, {0, 5, 101}, {9, 5, 2}, {5, 200, 9}};
+    for (call_kind call = SEGMENTED_SORT; call < CALLS; call++) {
+        for (int i = 0; i < 2 * COUNT(bad); i++) {
+            test_case c = placed(call, 100, i % 2 ? PARPRIM_MEM_DEVICE : PARPRIM_MEM_HOST);
+            c.offsets = bad[i / 2];
+            c.n_segments = 2;
+            run(i % 2 ? &on_cpu : &on_device, c);
+            expect_message("parprim_segmented_", "offsets[");
+        }
+    }
+}
+
+Test(staging, no_staging_refuses_arrays_but_not_single_values)
+{
+    const parprim_policy device = {PARPRIM_CUDA, .flags = PARPRIM_NO_STAGING};
+    const parprim_policy cpu = {PARPRIM_SERIAL, .flags = PARPRIM_NO_STAGING};
+    EACH_CALL (call) {
+        assert_step(&t, trial_prepare(&t, placed(call, 100, PARPRIM_MEM_HOST)));
+        assert_status(trial_call(&t, &device), PARPRIM_ERR_UNSUPPORTED);
+        expect_message("host memory", "PARPRIM_NO_STAGING");
+        assert_step(&t, trial_verify_untouched(&t));
+
+        assert_step(&t, trial_prepare(&t, placed(call, 100, PARPRIM_MEM_DEVICE)));
+        assert_status(trial_call(&t, &cpu), PARPRIM_ERR_UNSUPPORTED);
+        assert_step(&t, trial_verify_untouched(&t));
+
+        test_case pinned = placed(call, 100, PARPRIM_MEM_PINNED);
+        pinned.in_place = false;
+        cr_expect_eq(run(&device, pinned), 0);
+        cr_expect_eq(run(&cpu, placed(SORT, 100, PARPRIM_MEM_MANAGED)), 0);
+    }
+
+    test_case sum = placed(REDUCE, 100, PARPRIM_MEM_DEVICE);
+    sum.output_memory = PARPRIM_MEM_HOST;
+    run(&device, sum);
+    sum.memory = PARPRIM_MEM_HOST;
+    sum.output_memory = PARPRIM_MEM_DEVICE;
+    run(&cpu, sum);
+}
+
+Test(staging, init_may_be_in_device_memory)
+{
+    const int32_t hundred = 100, items[] = {1, 2};
+    int32_t *init = parprim_alloc(&on_device, PARPRIM_MEM_DEVICE, sizeof *init), sums[2];
+    assert_ok(parprim_copy(&on_device, init, &hundred, sizeof hundred));
+    assert_ok(parprim_exclusive_scan(&on_cpu, PARPRIM_SUM, items, 2, sums, init));
+    cr_expect(sums[0] == 100 && sums[1] == 101);
+}
+
+Test(staging, each_buffer_may_be_refused)
+{
+    EACH_CALL (call) {
+        cr_expect_gt(refuse_each_allocation(on_device, placed(call, 3000, PARPRIM_MEM_HOST)), 0);
+        cr_expect_gt(refuse_each_allocation(on_cpu, placed(call, 3000, PARPRIM_MEM_DEVICE)), 0);
+        cr_assert(!fake.entered && !fake.queued);
+    }
+}
+
+Test(staging, a_full_device_leaves_the_arrays_alone)
+{
+    const test_case c = {SORT_BY_KEY, .type = PARPRIM_U64, .value_size = 1, .n = 10000};
+    assert_step(&t, trial_prepare(&t, c));
+    fake.free_bytes = 20000;
+    assert_status(trial_call(&t, &on_device), PARPRIM_ERR_MEMORY);
+    expect_message("parprim_sort_by_key", "full");
+    cr_expect_eq(fake.blocks, 0);
+    assert_step(&t, trial_verify_untouched(&t));
+}
+
+Test(staging, the_log_shows_each_copy)
+{
+    setenv("PARPRIM_LOG", "1", true);
+    capture_start();
+    run(&on_device, (test_case){SORT, .type = PARPRIM_I32, .n = 100});
+    const char *log = capture_stop();
+    cr_expect(strstr(log, "400 bytes of keys from host") &&
+                  strstr(log, "400 bytes of keys to host"),
+              "%s", log);
+}
+
+static bool runs_on_device(int64_t n, parprim_memory memory)
+{
+    const int before = fake.kernels;
+    run(NULL, (test_case){INCLUSIVE_SCAN, .type = PARPRIM_I32, .n = n, .memory = memory});
+    return fake.kernels > before;
+}
+
+Test(staging, auto_runs_where_the_data_is)
+{
+    cr_expect_not(runs_on_device(3000000, PARPRIM_MEM_HOST));
+    assert_ok(parprim_wait(NULL));
+    assert_ok(parprim_trim(NULL));
+    cr_expect_not(fake.started);
+    cr_expect_eq(fake.trims, 1);
+
+    cr_expect(runs_on_device(10, PARPRIM_MEM_DEVICE));
+    cr_expect_not(runs_on_device(3000000, PARPRIM_MEM_PINNED));
+    cr_expect_not(runs_on_device(1000, PARPRIM_MEM_MANAGED));
+    cr_expect_eq(fake.prefetches, 0);
+    cr_expect(runs_on_device(3000000, PARPRIM_MEM_MANAGED));
+    cr_expect_eq(fake.prefetches, 2);
+}
+
+Test(staging, a_call_goes_to_its_data_unless_the_policy_names_a_device)
+{
+    const parprim_policy second = {PARPRIM_CUDA, .device = PARPRIM_GPU(1)};
+    int32_t keys[] = {2, 1}, *there = parprim_alloc(&second, PARPRIM_MEM_DEVICE, sizeof keys);
+    assert_ok(parprim_copy(NULL, there, keys, sizeof keys));
+    assert_ok(parprim_sort(NULL, there, 2, 0));
+    cr_expect_eq(fake.last_device, 1);
+    assert_ok(parprim_copy(NULL, keys, there, sizeof keys));
+    cr_expect_eq(keys[0], 1);
+
+    cr_expect_gt(run(&second, placed(SORT, 100, PARPRIM_MEM_DEVICE)), 0);
+}
+
+Test(staging, alloc_gives_the_heap_where_no_device_is_used)
+{
+    void *blocks[] = {parprim_alloc(&on_cpu, PARPRIM_MEM_DEVICE, 8),
+                      parprim_alloc(&on_device, PARPRIM_MEM_HOST, 8),
+                      parprim_alloc(NULL, PARPRIM_MEM_MANAGED, 8), NULL};
+    fake.broken = true;
+    blocks[3] = parprim_alloc(NULL, PARPRIM_MEM_DEVICE, 8);
+    cr_expect_str_empty(parprim_last_error());
+    cr_expect_null(parprim_alloc(&on_device, PARPRIM_MEM_DEVICE, 8));
+    fake.broken = false;
+
+    for (int i = 0; i < COUNT(blocks); i++) {
+        cr_assert_not_null(blocks[i]);
+        cr_expect_eq(fake_locate(blocks[i]).kind, i == 2 ? PARPRIM_MEM_MANAGED : PARPRIM_MEM_HOST);
+        assert_ok(parprim_free(&on_cpu, blocks[i]));
+    }
+    cr_expect(!fake.blocks && !fake.entered);
+}

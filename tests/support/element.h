@@ -1,0 +1,115 @@
+/* Items of any element type, handled as bits in the low end of a uint64_t. Nothing here comes from
+ * the library, so that a mistake there cannot hide itself. */
+#ifndef TESTS_ELEMENT_H
+#define TESTS_ELEMENT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#include "parprim.h"
+
+#define EACH_TYPE(type) for (parprim_type type = PARPRIM_I8; (type) <= PARPRIM_F64; (type)++)
+
+static const parprim_type index_types[] = {PARPRIM_I32, PARPRIM_U32, PARPRIM_I64, PARPRIM_U64};
+
+static inline const char *type_name(parprim_type type)
+{
+    static const char *const names[] = {"none", "I8",  "I16", "I32", "I64", "U8",
+                                        "U16",  "U32", "U64", "F32", "F64"};
+    return names[type];
+}
+
+static inline size_t size_of(parprim_type type)
+{
+    static const size_t sizes[] = {0, 1, 2, 4, 8, 1, 2, 4, 8, 4, 8};
+    return sizes[type];
+}
+
+static inline int width_of(parprim_type type)
+{
+    return 8 * (int)size_of(type);
+}
+
+static inline bool is_float(parprim_type type)
+{
+    return type == PARPRIM_F32 || type == PARPRIM_F64;
+}
+
+static inline bool is_signed(parprim_type type)
+{
+    return type >= PARPRIM_I8 && type <= PARPRIM_I64;
+}
+
+static inline uint64_t all_ones(parprim_type type)
+{
+    return size_of(type) == 8 ? UINT64_MAX : (UINT64_C(1) << width_of(type)) - 1;
+}
+
+static inline uint64_t top_bit(parprim_type type)
+{
+    return all_ones(type) ^ all_ones(type) >> 1;
+}
+
+static inline uint64_t integer_min(parprim_type type)
+{
+    return is_signed(type) ? top_bit(type) : 0;
+}
+
+static inline uint64_t integer_max(parprim_type type)
+{
+    return all_ones(type) ^ integer_min(type);
+}
+
+static inline uint64_t load(parprim_type type, const void *array, int64_t i)
+{
+    switch (size_of(type)) {
+    case 1: return ((const uint8_t *)array)[i];
+    case 2: return ((const uint16_t *)array)[i];
+    case 4: return ((const uint32_t *)array)[i];
+    default: return ((const uint64_t *)array)[i];
+    }
+}
+
+static inline void store(parprim_type type, void *array, int64_t i, uint64_t bits)
+{
+    switch (size_of(type)) {
+    case 1: ((uint8_t *)array)[i] = (uint8_t)bits; break;
+    case 2: ((uint16_t *)array)[i] = (uint16_t)bits; break;
+    case 4: ((uint32_t *)array)[i] = (uint32_t)bits; break;
+    default: ((uint64_t *)array)[i] = bits;
+    }
+}
+
+/* An integer widened to 64 bits, as C would. */
+static inline uint64_t extend(parprim_type type, uint64_t bits)
+{
+    return (bits ^ integer_min(type)) - integer_min(type);
+}
+
+static inline double to_real(parprim_type type, uint64_t bits)
+{
+    const union {
+        uint32_t bits;
+        float value;
+    } narrow = {(uint32_t)bits};
+    const union {
+        uint64_t bits;
+        double value;
+    } wide = {bits};
+    return type == PARPRIM_F32 ? narrow.value : wide.value;
+}
+
+static inline uint64_t from_real(parprim_type type, double value)
+{
+    const union {
+        float value;
+        uint32_t bits;
+    } narrow = {(float)value};
+    const union {
+        double value;
+        uint64_t bits;
+    } wide = {value};
+    return type == PARPRIM_F32 ? narrow.bits : wide.bits;
+}
+
+#endif

@@ -1,0 +1,76 @@
+/* The accounting allocator, and the test that starves a call with it. */
+#include "ledger.h"
+
+#include <stdlib.h>
+
+#include "check.h"
+
+enum { SKEW = 16 };
+
+static void *allocate(void *user, size_t bytes, parprim_memory kind, void *stream)
+{
+    ledger *l = user;
+    cr_assert(pthread_equal(l->owner, pthread_self()), "allocate was called on another thread");
+    if (++l->requests == l->refuse)
+        return NULL;
+
+    int slot = 0;
+    while (l->blocks[slot].memory)
+        cr_assert(++slot < COUNT(l->blocks));
+    const parprim_policy policy = {.backend = PARPRIM_AUTO, .stream = stream};
+    char *memory = parprim_alloc(&policy, kind, SKEW + bytes);
+    cr_assert(memory, "%s", parprim_last_error());
+    void *dirt = memset(malloc(SKEW + bytes), 0xd7, SKEW + bytes);
+    assert_ok(parprim_copy(&policy, memory, dirt, SKEW + bytes));
+    free(dirt);
+
+    l->blocks[slot].memory = memory + SKEW;
+    l->blocks[slot].bytes = bytes;
+    l->blocks[slot].kind = kind;
+    l->held += bytes;
+    l->peak = l->held > l->peak ? l->held : l->peak;
+    return memory + SKEW;
+}
+
+static void release(void *user, void *ptr, size_t bytes, parprim_memory kind, void *stream)
+{
+    ledger *l = user;
+    cr_assert(pthread_equal(l->owner, pthread_self()), "release was called on another thread");
+    int slot = 0;
+    while (l->blocks[slot].memory != ptr)
+        cr_assert(++slot < COUNT(l->blocks), "%p was released but not allocated", ptr);
+    cr_assert(l->blocks[slot].bytes == bytes && l->blocks[slot].kind == kind,
+              "a block was released with another size or kind");
+
+    const parprim_policy policy = {.backend = PARPRIM_AUTO, .stream = stream};
+    assert_ok(parprim_free(&policy, (char *)ptr - SKEW));
+    l->blocks[slot].memory = NULL;
+    l->held -= bytes;
+}
+
+void ledger_open(ledger *l)
+{
+    *l = (ledger){.allocator = {allocate, release, l}, .owner = pthread_self()};
+}
+
+int refuse_each_allocation(parprim_policy policy, test_case c)
+{
+    static trial t;
+    assert_step(&t, trial_prepare(&t, c));
+    ledger l;
+    policy.allocator = &l.allocator;
+    for (int refuse = 1;; refuse++) {
+        ledger_open(&l);
+        l.refuse = refuse;
+        const parprim_status status = trial_call(&t, &policy);
+        cr_assert_eq(l.held, 0, "%s: %zu bytes were not released", t.name, l.held);
+        if (l.requests < refuse) {
+            assert_step(&t, trial_verify(&t, status));
+            return l.requests;
+        }
+        cr_assert_eq(status, PARPRIM_ERR_MEMORY, "%s: %s when request %d was refused", t.name,
+                     parprim_status_name(status), refuse);
+        expect_message("parprim_", "allocator", "bytes");
+        assert_step(&t, trial_verify_untouched(&t));
+    }
+}

@@ -1,0 +1,48 @@
+/* A trial is a case made real: its arrays in memory, and the oracle's answer. The steps are apart
+ * so that a test can put anything between them, and none asserts, so that any thread or child
+ * process can take them. */
+#ifndef TESTS_TRIAL_H
+#define TESTS_TRIAL_H
+
+#include "array.h"
+#include "case.h"
+
+/* A sort's keys are its INPUT, and so is the result of a call in place. */
+typedef enum array_role { INPUT, VALUES, OFFSETS, OUTPUT, ROLES } array_role;
+
+/* Zeroed at first. */
+typedef struct trial {
+    test_case c;
+    test_array arrays[ROLES];
+    bool uses[ROLES];
+    int64_t *offsets; /* from 0 */
+    uint64_t init;
+    parprim_status expected_status;
+    char name[320];
+    char problem[2048]; /* the case and what is wrong with it, after a step returns false */
+} trial;
+
+/* Makes the input, without the oracle's answer and without placing it. */
+void trial_generate(trial *t, test_case c);
+
+/* Arrays stay where they are if the trial's last case had the same sizes and alignment. */
+bool trial_prepare(trial *t, test_case c);
+
+/* Puts the input back. */
+bool trial_reset(trial *t);
+
+/* Makes the one library call. The case's thread limit applies unless the policy has one. */
+parprim_status trial_call(const trial *t, const parprim_policy *policy);
+
+/* Whether the call's status and every byte of its arrays are as the oracle says. */
+bool trial_verify(trial *t, parprim_status status);
+
+/* Whether every array is as it was before the call. */
+bool trial_verify_untouched(trial *t);
+
+/* Prepares, calls and verifies. */
+bool trial_run(trial *t, test_case c, const parprim_policy *policy);
+
+void trial_free(trial *t);
+
+#endif

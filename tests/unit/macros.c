@@ -1,0 +1,109 @@
+/* The typed macros. macros.cpp compiles this file again as C++11, and interface/header.sh has the
+ * uses that must not compile. */
+#include <criterion/criterion.h>
+#include <string.h>
+
+#include "parprim.h"
+
+#ifdef __cplusplus
+#define MACRO_TEST(name) Test(macros_in_cpp, name)
+#else
+#define MACRO_TEST(name) Test(macros_in_c, name)
+#endif
+
+#define expect_ok(call) cr_expect((call) == PARPRIM_OK, "%s", parprim_last_error())
+#define expect_same(a, b) cr_expect(memcmp(a, b, sizeof(b)) == 0, #a " is not " #b)
+
+static const parprim_policy serial = {PARPRIM_SERIAL};
+
+/* A wrong width, sign or kind would give another order or another sum. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
+#define CHECK_ELEMENT(T)                                                                           \
+    static bool works_on_##T(void)                                                                 \
+    {                                                                                              \
+        T keys[] = {(T)2, (T)-1, (T)-3}, sum = 0;                                                  \
+        const T *constant = keys;                                                                  \
+        return parprim_sort(&serial, keys, 3, 0) == PARPRIM_OK && keys[0] < keys[1] &&             \
+               keys[1] < keys[2] &&                                                                \
+               parprim_reduce(&serial, PARPRIM_SUM, constant, 3, &sum) == PARPRIM_OK &&            \
+               sum == (T)-2;                                                                       \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+typedef long long llong;
+typedef unsigned long long ullong;
+/* clang-format off */
+#define ELEMENTS(X)                                                                                \
+    X(char) X(int8_t) X(uint8_t) X(int16_t) X(uint16_t) X(int32_t) X(uint32_t) X(int64_t)          \
+    X(uint64_t) X(long) X(size_t) X(llong) X(ullong) X(float) X(double)
+/* clang-format on */
+ELEMENTS(CHECK_ELEMENT)
+
+MACRO_TEST(every_element_type)
+{
+#define EXPECT_WORKS(T) cr_expect(works_on_##T(), #T);
+    ELEMENTS(EXPECT_WORKS)
+}
+
+MACRO_TEST(flat_calls)
+{
+    const uint8_t items[] = {200, 100, 50};
+    const int64_t init = 1000, inclusive[] = {200, 300, 350}, exclusive[] = {1000, 1200, 1300};
+    int64_t sums[3];
+    expect_ok(parprim_inclusive_scan(&serial, PARPRIM_SUM, items, 3, sums));
+    expect_same(sums, inclusive);
+    expect_ok(parprim_exclusive_scan(&serial, PARPRIM_SUM, items, 3, sums, &init));
+    expect_same(sums, exclusive);
+    expect_ok(parprim_exclusive_scan(&serial, PARPRIM_SUM, items, 3, sums, NULL));
+    cr_expect(sums[2] == 300);
+
+    const uint32_t from_one[] = {1, 201, 301, 351}, order[] = {2, 1, 0};
+    uint32_t indices[4];
+    expect_ok(parprim_counts_to_offsets(&serial, items, 3, indices, PARPRIM_ONE_BASED));
+    expect_same(indices, from_one);
+    expect_ok(parprim_argsort(&serial, items, 3, indices, 0));
+    expect_same(indices, order);
+
+    float keys[] = {2, 1};
+    struct {
+        char name[5];
+    } values[] = {{"two"}, {"one"}};
+    expect_ok(parprim_sort_by_key(&serial, keys, values, 2, 0));
+    cr_expect(strcmp(values[0].name, "one") == 0);
+}
+
+MACRO_TEST(segmented_calls)
+{
+    const size_t offsets[] = {0, 2, 3};
+    short keys[] = {5, 4, 1};
+    char values[] = "abc";
+    expect_ok(parprim_segmented_sort_by_key(&serial, keys, values, 3, offsets, 2, 0));
+    expect_same(values, "bac");
+    expect_ok(parprim_segmented_sort(&serial, keys, 3, offsets, 2, PARPRIM_DESCENDING));
+
+    const int totals[] = {9, 1}, inclusive[] = {5, 9, 1}, exclusive[] = {0, 5, 0};
+    int sums[3];
+    expect_ok(parprim_segmented_reduce(&serial, PARPRIM_SUM, keys, 3, offsets, 2, sums, 0));
+    expect_same(sums, totals);
+    expect_ok(parprim_segmented_inclusive_scan(&serial, PARPRIM_SUM, keys, 3, offsets, 2, sums, 0));
+    expect_same(sums, inclusive);
+    expect_ok(parprim_segmented_exclusive_scan(&serial, PARPRIM_SUM, keys, 3, offsets, 2, sums, 0));
+    expect_same(sums, exclusive);
+}
+
+static int evaluations;
+
+static int *counted(int *pointer)
+{
+    evaluations++;
+    return pointer;
+}
+
+MACRO_TEST(arguments_are_evaluated_once)
+{
+    int a[] = {1}, b[] = {2}, offsets[] = {0, 1};
+    expect_ok(parprim_exclusive_scan(&serial, PARPRIM_SUM, counted(a), 1, counted(b), counted(a)));
+    expect_ok(
+        parprim_segmented_sort_by_key(&serial, counted(a), counted(b), 1, counted(offsets), 1, 0));
+    cr_expect(evaluations == 6);
+}

@@ -1,0 +1,2 @@
+// The typed macros have a second definition for C++.
+#include "macros.c"
