@@ -16,8 +16,8 @@ static void print_backend(parprim_backend backend)
     printf("%-8s ", parprim_backend_name(backend));
     if (parprim_policy_describe(&policy, description, sizeof description) == PARPRIM_OK)
         puts(description);
-    else
-        printf("cannot run: %s\n", parprim_last_error());
+    else /* less the function's name, with which every message starts */
+        puts(strchr(parprim_last_error(), ' ') + 1);
 }
 
 int main(int argc, char **argv)

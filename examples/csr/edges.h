@@ -12,10 +12,6 @@ struct edge_list {
     int64_t n_rows;
 };
 
-/* A CSR matrix spends 12 bytes on each row, even an empty one, so one stray id could otherwise
- * take all the memory. */
-enum { EDGES_MAX_ROWS = 1 << 28 };
-
 enum { EDGES_ERROR_SIZE = 512 };
 
 /* These two return false if memory runs out. */

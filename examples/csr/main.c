@@ -93,7 +93,8 @@ static bool run_backend(struct demo *demo, const parprim_policy *policy)
     const char *name = parprim_backend_name(policy->backend);
     char description[256];
     if (parprim_policy_describe(policy, description, sizeof description) != PARPRIM_OK) {
-        printf("%-8s cannot run: %s\n", name, parprim_last_error());
+        /* The message starts with the function's name, which is of no use here. */
+        printf("%-8s%s\n", name, strchr(parprim_last_error(), ' '));
         return true;
     }
     double seconds = 0;

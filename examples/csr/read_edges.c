@@ -17,9 +17,14 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+/* A CSR matrix spends 12 bytes on each row, even an empty one, so one stray id could take all the
+ * memory. A file may have this many rows, and this many more for each entry. */
+enum { FREE_ROWS = 1 << 26, ROWS_PER_ENTRY = 16 };
+
 struct reader {
     const char *path;
-    int64_t line; /* 0 for a failure that belongs to no line */
+    int64_t line;         /* 0 for a failure that belongs to no line */
+    int64_t line_of_rows; /* the size line, or the one with the largest id */
     char *error;
     struct edge_list *edges;
     bool (*read_fields)(struct reader *, const struct fields *); /* takes the next line */
@@ -82,16 +87,12 @@ static int find_word(const char *word, const char *const *list)
 
 static bool read_id(struct reader *r, const char *what, const char *text, int64_t *id)
 {
-    double number;
-    if (parse_number(text, &number) && number >= EDGES_MAX_ROWS)
-        return fail(r,
-                    "the %s %.40s is too large: each id up to the largest gets a row, so renumber "
-                    "the nodes to stay below %d",
-                    what, text, EDGES_MAX_ROWS);
-    if (!read_integer(r, what, text, 0, EDGES_MAX_ROWS - 1, id))
+    if (!read_integer(r, what, text, 0, INT32_MAX, id))
         return false;
-    if (*id >= r->edges->n_rows)
+    if (*id >= r->edges->n_rows) {
         r->edges->n_rows = *id + 1;
+        r->line_of_rows = r->line;
+    }
     return true;
 }
 
@@ -195,13 +196,14 @@ static bool read_entry(struct reader *r, const struct fields *fields)
 static bool read_size(struct reader *r, const struct fields *fields)
 {
     int64_t *n_rows = &r->edges->n_rows;
-    if (!read_integer(r, "number of rows", fields->text[0], 0, EDGES_MAX_ROWS, n_rows) ||
+    if (!read_integer(r, "number of rows", fields->text[0], 0, INT32_MAX, n_rows) ||
         !read_integer(r, "number of columns", fields->text[1], 0, INT32_MAX, &r->n_columns) ||
         !read_integer(r, "number of entries", fields->text[2], 0, 1LL << 53, &r->entries_left))
         return false;
     if (r->symmetric && *n_rows != r->n_columns)
         return fail(r, "a symmetric matrix must be square, and this is %" PRId64 " by %" PRId64,
                     *n_rows, r->n_columns);
+    r->line_of_rows = r->line;
     r->read_fields = read_entry;
     return true;
 }
@@ -293,6 +295,11 @@ static bool check_end(struct reader *r)
     if (r->entries_left > 0)
         return fail(r, "the file ends with %" PRId64 " of its entries missing; is it cut short?",
                     r->entries_left);
+    if (r->edges->n_rows > FREE_ROWS + ROWS_PER_ENTRY * r->edges->count) {
+        r->line = r->line_of_rows;
+        return fail(r, "this makes %" PRId64 " rows, nearly all empty; renumber the ids from 0 up",
+                    r->edges->n_rows);
+    }
     return r->read_fields != read_preamble || fail(r, "the file ends without an edge");
 }
 

@@ -42,7 +42,7 @@ static const struct example examples[] = {
     LIST("# Links to a page from another\n0 1\n3 2\n", TWO_EDGES),
     LIST("row,source,target\n1,0,1\n2,3,2\n", TWO_EDGES),
     LIST("5 5\n5 5\n", "6 rows: 5>5 5>5"),
-    LIST("0 268435455\n", "268435456 rows: 0>268435455"),
+    LIST("0 60000000\n", "60000001 rows: 0>60000000"),
 
     LIST("", "ends without an edge"),
     LIST("from,to\n", "line 1: the file ends without an edge"),
@@ -56,7 +56,8 @@ static const struct example examples[] = {
     LIST("1,234\t5\n", "line 1: the source id '1,234' is not a whole number"),
     LIST("ann,bob\nbob,eve\n", "line 2: the source id 'bob' is not a whole number"),
     LIST("0 1\n-1 2\n", "line 2: the source id -1 is not between 0 and"),
-    LIST("0 268435456\n", "line 1: the target id 268435456 is too large"),
+    LIST("0 1\n0 2147483647\n2 3\n", "line 2: this makes 2147483648 rows, nearly all empty"),
+    LIST("0 2147483648\n", "line 1: the target id 2147483648 is not between 0 and 2147483647"),
     LIST("99999999999999999999999 0\n", "line 1: the source id 9999"),
     LIST("\xff\xfe"
          "0\0 \0",
@@ -76,6 +77,7 @@ static const struct example examples[] = {
     MATRIX(MTX "real general\n", "line 1: the file ends before its size line"),
     MATRIX(MTX "real general\n4 4\n", "line 2: the number of entries is missing"),
     MATRIX(MTX "real general\n4000000000 4 0\n", "line 2: the number of rows 4000000000 is not"),
+    MATRIX(MTX "real general\n2000000000 4 0\n%\n", "line 2: this makes 2000000000 rows"),
     MATRIX(MTX "real symmetric\n4 5 0\n", "line 2: a symmetric matrix must be square"),
     MATRIX(MTX "pattern general\n4 4 1\n0 2\n", "line 3: the row 0 is not between 1 and 4"),
     MATRIX(MTX "pattern general\n4 3 1\n1 4\n", "line 3: the column 4 is not between 1 and 3"),
