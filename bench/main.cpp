@@ -26,11 +26,8 @@ std::string processor_name()
 /* What the target runs on, or nothing, with a message, if it cannot run. */
 std::optional<std::string> hardware_of(const Target &target)
 {
-    /* Describing auto may start CUDA, which the cases without a GPU must not see. */
     parprim_policy policy = {};
-    policy.backend = target.backend;
-    if (target.backend == PARPRIM_AUTO)
-        policy.backend = target.uses_gpu ? PARPRIM_CUDA : PARPRIM_SERIAL;
+    policy.backend = target.uses_gpu ? parprim_backend(PARPRIM_CUDA) : target.backend;
 
     char text[256];
     if (parprim_policy_describe(&policy, text, sizeof text) == PARPRIM_OK)

@@ -38,6 +38,24 @@ struct Launch {
     }
 };
 
+void *cuda_allocate(parprim_memory kind, size_t bytes)
+{
+    void *block = nullptr;
+    switch (kind) {
+    case PARPRIM_MEM_PINNED: check(cudaMallocHost(&block, bytes)); break;
+    case PARPRIM_MEM_MANAGED: check(cudaMallocManaged(&block, bytes)); break;
+    default: check(cudaMalloc(&block, bytes));
+    }
+    return block;
+}
+
+/* Work that uses the block may still be queued. A fault in it shows at the next check. */
+void cuda_release(parprim_memory kind, void *block)
+{
+    cudaDeviceSynchronize();
+    kind == PARPRIM_MEM_PINNED ? cudaFreeHost(block) : cudaFree(block);
+}
+
 class DevicePlace : public Place
 {
   public:
@@ -58,20 +76,8 @@ class DevicePlace : public Place
         finish(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault));
     }
 
-    void *allocate(size_t bytes) override
-    {
-        void *block = nullptr;
-        check(kind == PARPRIM_MEM_MANAGED ? cudaMallocManaged(&block, bytes)
-                                          : cudaMalloc(&block, bytes));
-        return block;
-    }
-
-    /* Work that uses the block may still be queued. A fault in it shows at the next check. */
-    void release(void *block) override
-    {
-        cudaDeviceSynchronize();
-        cudaFree(block);
-    }
+    void *allocate(size_t bytes) override { return cuda_allocate(kind, bytes); }
+    void release(void *block) override { cuda_release(kind, block); }
 };
 
 class CudaHostPlace : public HostPlace
@@ -79,19 +85,8 @@ class CudaHostPlace : public HostPlace
   public:
     using HostPlace::HostPlace;
 
-    void *allocate(size_t bytes) override
-    {
-        void *block = nullptr;
-        check(kind == PARPRIM_MEM_MANAGED ? cudaMallocManaged(&block, bytes)
-                                          : cudaMallocHost(&block, bytes));
-        return block;
-    }
-
-    void release(void *block) override
-    {
-        cudaDeviceSynchronize();
-        kind == PARPRIM_MEM_MANAGED ? cudaFree(block) : cudaFreeHost(block);
-    }
+    void *allocate(size_t bytes) override { return cuda_allocate(kind, bytes); }
+    void release(void *block) override { cuda_release(kind, block); }
 };
 
 } // namespace
