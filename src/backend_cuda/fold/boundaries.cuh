@@ -1,0 +1,86 @@
+// The segment boundaries that fall in a tile. Work is divided by items, so a tile meets one
+// boundary or thousands, and with empty segments any number.
+#pragma once
+
+#include "backend_cuda/fold/bases.cuh"
+#include "backend_cuda/segments.cuh"
+
+namespace pp {
+
+template <class T>
+struct Boundaries {
+    // With more offsets than this, most are equal, and searching costs less than reading them all.
+    static constexpr int most_read = 4 * Tile<T>::items;
+
+    const Offsets &offsets;
+    int64_t start;       // of the tile
+    int64_t first, last; // the offsets in the tile, and the first one after it
+    Extent extent;
+
+    PP_DEVICE Boundaries(const Survey &survey, int64_t tile)
+        : offsets(survey.offsets), start(tile * Tile<T>::items), first(survey.first_in_tile[tile]),
+          last(min(survey.first_in_tile[tile + 1], survey.offsets.count)),
+          extent(Tile<T>::extent(tile, offsets[0], offsets[offsets.count]))
+    {
+    }
+
+    // Calls visit(s, at) for offsets s at a place `at` from 0 to the tile's size. Of equal offsets
+    // it has at least the first. The block's threads share the calls.
+    template <class Visit>
+    PP_DEVICE void for_each(Visit visit) const
+    {
+        if (last - first > most_read)
+            return search_own_run(visit);
+
+        constexpr int batch = 4; // loads in flight
+        const int count = last - first + 1;
+        for (int i = threadIdx.x; i < count; i += batch * tile_threads) {
+            int at[batch];
+#pragma unroll
+            for (int b = 0; b < batch; b++)
+                at[b] = i + b * tile_threads < count ? place(first + i + b * tile_threads) : beyond;
+#pragma unroll
+            for (int b = 0; b < batch; b++)
+                if (at[b] != beyond)
+                    visit(first + i + b * tile_threads, at[b]);
+        }
+    }
+
+    // For all threads of the block: bit i is set if item i of this thread's run starts a segment.
+    PP_DEVICE unsigned heads_of_run() const
+    {
+        constexpr int run_items = Tile<T>::run_items;
+        __shared__ unsigned heads[tile_threads + 1];
+        heads[threadIdx.x] = 0;
+        __syncthreads();
+        for_each([&](int64_t, unsigned at) { atomicOr(&heads[at / run_items], 1u << at % run_items); });
+        __syncthreads();
+        return heads[threadIdx.x];
+    }
+
+  private:
+    static constexpr int beyond = Tile<T>::items + 1;
+
+    PP_DEVICE int place(int64_t s) const { return min(offsets[s] - start, int64_t(beyond)); }
+
+    template <class Visit>
+    PP_DEVICE void search_own_run(Visit visit) const
+    {
+        int at = threadIdx.x * Tile<T>::run_items;
+        const int end = at + Tile<T>::run_items + (threadIdx.x == tile_threads - 1);
+        for (int64_t s = first; at < end; at++) {
+            for (int64_t limit = last + 1; s < limit;) {
+                const int64_t middle = s + (limit - s) / 2;
+                if (place(middle) < at)
+                    s = middle + 1;
+                else
+                    limit = middle;
+            }
+            if (s > last || (at = place(s)) >= end)
+                return;
+            visit(s, at);
+        }
+    }
+};
+
+} // namespace pp

@@ -1,0 +1,146 @@
+// Scans and counts_to_offsets, in one pass over the data: a block for each tile.
+#include "backend_cuda/fold/bases.cuh"
+#include "backend_cuda/slots.h"
+
+namespace pp {
+namespace {
+
+template <class Op>
+__global__ void __launch_bounds__(tile_threads, resident_tiles)
+    scan_kernel(const Fold<Op> fold, const Chain chain)
+{
+    using T = typename Op::Value;
+    __shared__ Tile<T> tile;
+    const Op op = fold.op;
+    const Extent extent = Tile<T>::extent(blockIdx.x, 0, fold.n);
+
+    tile.template start_load<Op>(fold.in, fold.input, blockIdx.x, extent);
+    tile.finish_load();
+    const Bases<Op> bases = await_bases<Op>(chain, blockIdx.x, total_of_run<false>(op, tile, 0),
+                                            op.enter(bit_cast<T>(fold.seed)));
+    scan_run(op, tile, bases, 0, fold.exclusive, T());
+    if (fold.exclusive && blockIdx.x == 0 && threadIdx.x == 0)
+        tile.item(0) = op.leave(op.enter(bit_cast<T>(fold.empty)));
+    tile.store(fold.out, fold.out_size, blockIdx.x, extent);
+}
+
+struct Counts {
+    pp_offsets_args args;
+    Storage storage;
+    uint64_t largest_offset;
+    FaultSink sink;
+    unsigned *reported; // a flag for each kind of fault; null if there is one block
+};
+
+// For all threads of the block. Of those in the grid that have a fault, one reports it.
+PP_DEVICE void report_once(const Counts &counts, bool found, const pp_fault &fault)
+{
+    __shared__ unsigned reporter;
+    if (!__syncthreads_or(found))
+        return;
+    if (threadIdx.x == 0)
+        reporter = tile_threads;
+    __syncthreads();
+    if (found)
+        atomicMin(&reporter, threadIdx.x);
+    __syncthreads();
+    if (threadIdx.x == reporter && !(counts.reported && atomicExch(counts.reported + fault.kind, 1)))
+        report(counts.sink, fault);
+}
+
+// An exclusive sum of n + 1 items. The first sum to pass the limit has an exact base, so it is seen
+// whatever wraps after it.
+template <class T>
+__global__ void __launch_bounds__(tile_threads, 4) offsets_kernel(const Counts counts, const Chain chain)
+{
+    __shared__ Tile<T> tile;
+    const pp_offsets_args &args = counts.args;
+    const int64_t start = int64_t(blockIdx.x) * Tile<T>::items;
+
+    int negative_at = -1;
+    int64_t negative = 0;
+    bool overflows = false;
+    with_width(counts.storage.size, [&](auto type) {
+        using Count = decltype(type);
+        tile.load_items(static_cast<const Count *>(args.counts) + start,
+                        Tile<T>::extent(blockIdx.x, 0, args.n), [&](int index, Count count) {
+                            const std::make_signed_t<Count> value = count;
+                            if (counts.storage.sign_extends && value < 0 && negative_at < 0)
+                                negative_at = index, negative = value;
+                            overflows |= T(count) != count;
+                            return T(count);
+                        });
+    });
+    report_once(counts, negative_at >= 0,
+                {PP_FAULT_NEGATIVE_COUNT, args.count_type, start + negative_at, negative});
+
+    const Sum<T> op;
+    const Bases<Sum<T>> bases =
+        await_bases<Sum<T>>(chain, blockIdx.x, total_of_run<false>(op, tile, 0), T(args.base));
+    T offset = bases.apply(0);
+#pragma unroll
+    for (int c = 0; c < Tile<T>::run_chunks; c++) {
+        typename Tile<T>::Chunk chunk = tile.own_chunk(c);
+        for (T &item : chunk.items) {
+            const T count = item;
+            overflows |= count > T(counts.largest_offset) - offset;
+            item = offset;
+            offset += count;
+        }
+        tile.own_chunk(c) = chunk;
+    }
+    tile.store(args.offsets, sizeof(T), blockIdx.x, Tile<T>::extent(blockIdx.x, 0, args.n + 1));
+    report_once(counts, overflows, {PP_FAULT_TOTAL_OVERFLOW, args.offset_type});
+}
+
+// Takes and clears a chain with a few flags after it, unless one tile does the job.
+parprim_status prepare_chain(const Session &session, int64_t tiles, Chain &chain, unsigned *&flags)
+{
+    if (tiles == 1)
+        return PARPRIM_OK;
+    size_t bytes = 0;
+    PP_TRY(take_scratch(session, [&](Layout &layout) {
+        chain.arrange(layout, tiles);
+        flags = layout.add<unsigned>(PP_FAULT_KINDS);
+        bytes = layout.bytes();
+    }));
+    return session.check(cudaMemsetAsync(chain.tiles, 0, bytes, session.stream));
+}
+
+template <class T>
+parprim_status run_offsets(const Session &session, Counts counts)
+{
+    const int64_t tiles = ceil_div(counts.args.n + 1, Tile<T>::items);
+    Chain chain = {};
+    PP_TRY(prepare_chain(session, tiles, chain, counts.reported));
+    return launch(session, offsets_kernel<T>, {tiles, tile_threads}, counts, chain);
+}
+
+} // namespace
+
+parprim_status scan(pp_call *call, const pp_fold_args *args)
+{
+    const Session &session = Session::enqueuing(call);
+    return with_operator(*args, [&](auto op) {
+        const Fold fold(op, *args);
+        Chain chain = {};
+        unsigned *no_flags;
+        PP_TRY(prepare_chain(session, fold.tiles(), chain, no_flags));
+        return launch(session, scan_kernel<decltype(op)>, {fold.tiles(), tile_threads}, fold, chain);
+    });
+}
+
+parprim_status counts_to_offsets(pp_call *call, const pp_offsets_args *args)
+{
+    Session &session = Session::enqueuing(call);
+    Counts counts = {
+        *args,
+        {uint8_t(pp_type_size(args->count_type)), pp_is_signed_integer(args->count_type)},
+        pp_integer_max(args->offset_type),
+    };
+    PP_TRY(session.fault_sink(counts.sink));
+    return pp_type_size(args->offset_type) == 4 ? run_offsets<uint32_t>(session, counts)
+                                                : run_offsets<uint64_t>(session, counts);
+}
+
+} // namespace pp

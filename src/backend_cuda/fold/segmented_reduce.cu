@@ -1,0 +1,155 @@
+// Segmented reduce. Each tile scans itself and writes the segments that lie inside it. A second
+// kernel finishes the one segment in each tile that began in an earlier one, and the empty ones. No
+// block waits for another.
+#include "backend_cuda/fold/boundaries.cuh"
+#include "backend_cuda/slots.h"
+
+namespace pp {
+namespace {
+
+constexpr int finish_threads = 256, finish_warps = finish_threads / warp_size;
+
+template <class T>
+struct Pieces {
+    T *tile_totals; // from the tile's last head on
+    T *tile_fronts; // up to its first
+};
+
+template <class Op>
+__global__ void __launch_bounds__(tile_threads, resident_tiles)
+    reduce_tiles_kernel(const Fold<Op> fold, const Survey survey,
+                        const Pieces<typename Op::Value> pieces)
+{
+    using T = typename Op::Value;
+    __shared__ Tile<T> tile;
+    __shared__ T run_bases[tile_threads], group_bases[PP_SCAN_TILE_GROUPS];
+    await_previous_kernel();
+    const Boundaries<T> boundaries(survey, blockIdx.x);
+    if (!survey.passed_or_report() || boundaries.extent.begin >= boundaries.extent.end)
+        return;
+
+    tile.template start_load<Op>(fold.in, fold.input, blockIdx.x, boundaries.extent);
+    const unsigned heads = boundaries.heads_of_run();
+    tile.finish_load();
+    const InnerBases<T> bases = inner_bases<Op>(total_of_run<true>(fold.op, tile, heads));
+    run_bases[threadIdx.x] = bases.run.value;
+    if (lane_id() == 0)
+        group_bases[warp_id()] = bases.group.value;
+    if (threadIdx.x == 0)
+        pieces.tile_totals[blockIdx.x] = bases.tile_total.value;
+    __syncthreads();
+
+    boundaries.for_each([&](int64_t s, int end) {
+        const int begin = s ? max(survey.offsets[s - 1] - boundaries.start, int64_t(-1)) : end;
+        if (begin == end || end == 0)
+            return;
+        const int run = (end - 1) / Tile<T>::run_items, group = run / warp_size;
+        T total = tile.item(end - 1);
+        if (begin < run * Tile<T>::run_items)
+            total = Op::combine(run_bases[run], total);
+        if (begin < group * Tile<T>::group_items)
+            total = Op::combine(group_bases[group], total);
+        if (begin < 0)
+            pieces.tile_fronts[blockIdx.x] = total;
+        else
+            store_result(fold.out, fold.out_size, s - 1, fold.op.leave(total));
+    });
+}
+
+// For one warp: a segment's total, from its pieces in the tiles from `first` to `last`.
+template <class Op, class T>
+PP_DEVICE T join_pieces(const Pieces<T> &pieces, int64_t first, int64_t last)
+{
+    using Carry = typename Op::Carry;
+    constexpr int span_tiles = PP_SCAN_SPAN_TILES;
+    const int64_t last_span = last / span_tiles;
+
+    Carry carry = Op::neutral();
+    for (int64_t span = first / span_tiles; span <= last_span; span += warp_size) {
+        const int64_t start = (span + lane_id()) * span_tiles;
+        T in_span = Op::neutral();
+#pragma unroll 8
+        for (int64_t tile = max(start, first); tile < min(start + span_tiles, last + 1); tile++)
+            in_span = Op::combine(in_span, (tile < last ? pieces.tile_totals : pieces.tile_fronts)[tile]);
+        const int spans = min(last_span - span + 1, int64_t(warp_size));
+        for (int lane = 0; lane < spans; lane++)
+            carry = Op::combine(carry, Carry(__shfl_sync(all_lanes, in_span, lane)));
+    }
+    return T(carry);
+}
+
+template <class Op>
+PP_DEVICE void finish_crossing_segment(const Fold<Op> &fold, const Survey &survey,
+                                       const Pieces<typename Op::Value> &pieces, int64_t tile)
+{
+    const int64_t s = survey.first_in_tile[tile], start = tile << survey.tile_bits;
+    if (s == 0 || s > survey.offsets.count)
+        return;
+    const int64_t begin = survey.offsets[s - 1], end = survey.offsets[s];
+    if (end == start || (end - 1) >> survey.tile_bits != tile)
+        return;
+    const auto total = join_pieces<Op>(pieces, begin >> survey.tile_bits, tile);
+    if (lane_id() == 0)
+        store_result(fold.out, fold.out_size, s - 1, fold.op.leave(total));
+}
+
+template <class Op>
+PP_DEVICE void fill_empty_segments(const Fold<Op> &fold, const Survey &survey, int share, int part,
+                                   int parts)
+{
+    if (!(survey.verdicts[share] & Survey::has_empty_segment))
+        return;
+    const int64_t end = min((share + 1) * survey.share, survey.offsets.count + 1);
+#pragma unroll 4
+    for (int64_t s = share * survey.share + part * finish_threads + threadIdx.x; s < end;
+         s += parts * finish_threads)
+        if (s && survey.offsets[s - 1] == survey.offsets[s])
+            store_result(fold.out, fold.out_size, s - 1, bit_cast<typename Op::Value>(fold.empty));
+}
+
+// The grid has a whole number of blocks for each share of the survey.
+template <class Op>
+__global__ void __launch_bounds__(finish_threads)
+    finish_kernel(const Fold<Op> fold, const Survey survey, const Pieces<typename Op::Value> pieces)
+{
+    await_previous_kernel();
+    if (!survey.passed())
+        return;
+    const int64_t tile = int64_t(blockIdx.x) * finish_warps + warp_id();
+    if (tile < survey.tiles)
+        finish_crossing_segment(fold, survey, pieces, tile);
+    fill_empty_segments(fold, survey, blockIdx.x % survey.shares, blockIdx.x / survey.shares,
+                        gridDim.x / survey.shares);
+}
+
+template <class Op>
+parprim_status run(Session &session, const pp_fold_args &args, Op op)
+{
+    using T = typename Op::Value;
+    Survey survey(args.segments, args.n);
+    survey.index_tiles(Tile<T>::items);
+    Pieces<T> pieces;
+    PP_TRY(take_scratch(session, [&](Layout &layout) {
+        survey.arrange(layout);
+        pieces = {layout.add<T>(survey.tiles), layout.add<T>(survey.tiles)};
+    }));
+    PP_TRY(survey.run(session, nullptr, 0));
+
+    const Fold fold(op, args);
+    PP_TRY(launch(session, reduce_tiles_kernel<Op>, {survey.tiles, tile_threads, Start::early}, fold,
+                  survey, pieces));
+    // Enough blocks to fill the GPU when there are many segments and few items.
+    const int64_t parts = std::max(ceil_div(ceil_div(survey.tiles, finish_warps), survey.shares),
+                                   std::min<int64_t>(survey.share / finish_threads, 4));
+    return launch(session, finish_kernel<Op>, {parts * survey.shares, finish_threads, Start::early},
+                  fold, survey, pieces);
+}
+
+} // namespace
+
+parprim_status segmented_reduce(pp_call *call, const pp_fold_args *args)
+{
+    return with_operator(*args, [&](auto op) { return run(Session::enqueuing(call), *args, op); });
+}
+
+} // namespace pp

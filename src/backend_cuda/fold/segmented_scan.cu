@@ -1,0 +1,49 @@
+// The segmented scan is the flat scan with heads, so its time does not depend on the lengths.
+#include "backend_cuda/fold/boundaries.cuh"
+#include "backend_cuda/slots.h"
+
+namespace pp {
+namespace {
+
+template <class Op>
+__global__ void __launch_bounds__(tile_threads, resident_tiles)
+    segmented_scan_kernel(const Fold<Op> fold, const Survey survey, const Chain chain)
+{
+    using T = typename Op::Value;
+    __shared__ Tile<T> tile;
+    await_previous_kernel();
+    const Boundaries<T> boundaries(survey, blockIdx.x);
+    if (!survey.passed_or_report())
+        return;
+
+    // Tiles outside the segments hold nothing, but later ones wait for their links in the chain.
+    tile.template start_load<Op>(fold.in, fold.input, blockIdx.x, boundaries.extent);
+    const unsigned heads = boundaries.heads_of_run();
+    tile.finish_load();
+    const Bases<Op> bases = await_bases<Op>(
+        chain, blockIdx.x, total_of_run<false>(fold.op, tile, heads), Op::neutral());
+    scan_run(fold.op, tile, bases, heads, fold.exclusive, bit_cast<T>(fold.empty));
+    tile.store(fold.out, fold.out_size, blockIdx.x, boundaries.extent);
+}
+
+} // namespace
+
+parprim_status segmented_scan(pp_call *call, const pp_fold_args *args)
+{
+    Session &session = Session::enqueuing(call);
+    return with_operator(*args, [&](auto op) {
+        using Op = decltype(op);
+        Survey survey(args->segments, args->n);
+        survey.index_tiles(Tile<typename Op::Value>::items);
+        Chain chain;
+        PP_TRY(take_scratch(session, [&](Layout &layout) {
+            survey.arrange(layout);
+            chain.arrange(layout, survey.tiles);
+        }));
+        PP_TRY(survey.run(session, chain.tiles, Chain::slots(survey.tiles) * sizeof(TaggedValue)));
+        return launch(session, segmented_scan_kernel<Op>, {survey.tiles, tile_threads, Start::early},
+                      Fold(op, *args), survey, chain);
+    });
+}
+
+} // namespace pp

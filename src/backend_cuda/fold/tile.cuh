@@ -1,0 +1,125 @@
+// A scan's tile in shared memory: a thread for each run and a warp for each group. A warp loads
+// and stores only its own group, so those steps need no block-wide barrier.
+#pragma once
+
+#include "backend_cuda/fold/operators.cuh"
+
+namespace pp {
+
+constexpr int tile_threads = PP_SCAN_GROUP_RUNS * PP_SCAN_TILE_GROUPS;
+static_assert(PP_SCAN_GROUP_RUNS == warp_size && PP_SCAN_SPAN_TILES == warp_size);
+
+// Six tiles fill the shared memory of a Hopper multiprocessor; some others have room for only 1,024
+// threads.
+#if __CUDA_ARCH__ == 750
+constexpr int resident_tiles = 2;
+#else
+constexpr int resident_tiles = 6;
+#endif
+
+// The part of a tile that holds items, counted from the tile's start.
+struct Extent {
+    int begin, end;
+
+    PP_DEVICE bool has(int item) const { return item >= begin && item < end; }
+};
+
+template <class T>
+struct Tile {
+    static constexpr int chunk_bytes = 16, chunk_items = chunk_bytes / sizeof(T);
+    static constexpr int run_chunks = PP_SCAN_RUN_BYTES / chunk_bytes;
+    static constexpr int run_items = run_chunks * chunk_items;
+    static constexpr int group_items = warp_size * run_items, items = tile_threads * run_items;
+
+    struct alignas(chunk_bytes) Chunk {
+        T items[chunk_items];
+    };
+    Chunk chunks[tile_threads * run_chunks];
+
+    // Each run's chunks are permuted, so that neither a run per lane nor a chunk per lane has bank
+    // conflicts.
+    PP_DEVICE Chunk &chunk(unsigned index) { return chunks[index ^ index / run_chunks % run_chunks]; }
+    PP_DEVICE Chunk &own_chunk(int i) { return chunk(threadIdx.x * run_chunks + i); }
+    PP_DEVICE T &item(unsigned index) { return chunk(index / chunk_items).items[index % chunk_items]; }
+
+    static PP_DEVICE Extent extent(int64_t tile, int64_t begin, int64_t end)
+    {
+        const auto clamp = [](int64_t at) { return int(max(int64_t(0), min(at, int64_t(items)))); };
+        return {clamp(begin - tile * items), clamp(end - tile * items)};
+    }
+
+    // Items outside the extent become 0. convert(index, item) gives the others.
+    template <class In, class Convert>
+    PP_DEVICE void load_items(const In *src, Extent extent, Convert convert)
+    {
+        constexpr int batch = 16; // loads in flight
+#pragma unroll 1
+        for (int first = first_item(); first < end_item(); first += batch * warp_size) {
+            In loaded[batch];
+#pragma unroll
+            for (int i = 0; i < batch; i++)
+                loaded[i] = extent.has(first + i * warp_size) ? src[first + i * warp_size] : In(0);
+#pragma unroll
+            for (int i = 0; i < batch; i++)
+                item(first + i * warp_size) = convert(first + i * warp_size, loaded[i]);
+        }
+    }
+
+    template <class Op>
+    PP_DEVICE void start_load(const void *in, Storage storage, int64_t tile, Extent extent)
+    {
+        if (moves_as_chunks(in, storage.size, extent)) {
+            const Chunk *const src = static_cast<const Chunk *>(in) + tile * (items / chunk_items);
+#pragma unroll
+            for (int i = 0; i < run_chunks; i++)
+                start_copy(&chunk(striped_chunk(i)), src + striped_chunk(i));
+            return;
+        }
+        with_input_type<Op>(storage, [&](auto type) {
+            load_items(static_cast<const decltype(type) *>(in) + tile * items, extent,
+                       [](int, auto item) { return T(item); });
+        });
+    }
+
+    static PP_DEVICE void finish_load()
+    {
+        finish_copies();
+        __syncwarp();
+    }
+
+    PP_DEVICE void store(void *out, int size, int64_t tile, Extent extent)
+    {
+        __syncwarp();
+        if (moves_as_chunks(out, size, extent)) {
+            Chunk *const dst = static_cast<Chunk *>(out) + tile * (items / chunk_items);
+#pragma unroll
+            for (int i = 0; i < run_chunks; i++)
+                dst[striped_chunk(i)] = chunk(striped_chunk(i));
+            return;
+        }
+        with_output_type<T>(size, [&](auto type) {
+            auto *const dst = static_cast<decltype(type) *>(out) + tile * items;
+#pragma unroll 4
+            for (int i = first_item(); i < end_item(); i += warp_size)
+                if (extent.has(i))
+                    dst[i] = item(i);
+        });
+    }
+
+  private:
+    static PP_DEVICE int first_item() { return warp_id() * group_items + lane_id(); }
+    static PP_DEVICE int end_item() { return (warp_id() + 1) * group_items; }
+
+    static PP_DEVICE unsigned striped_chunk(int i)
+    {
+        return (warp_id() * run_chunks + i) * warp_size + lane_id();
+    }
+
+    static PP_DEVICE bool moves_as_chunks(const void *array, int size, Extent extent)
+    {
+        return size == sizeof(T) && uintptr_t(array) % chunk_bytes == 0 &&
+               extent.begin <= warp_id() * group_items && extent.end >= end_item();
+    }
+};
+
+} // namespace pp

@@ -1,0 +1,54 @@
+# nvcc is driven directly: Meson's CUDA support tracks no headers before 1.1, and would hand the
+# module the C code's sanitizer and warning flags.
+
+gpu_architectures = get_option('gpu_architectures')
+cuda_arch_args = []
+if gpu_architectures == ['native']
+  cuda_arch_args = ['-arch=native']
+elif gpu_architectures.length() > 0
+  foreach arch : gpu_architectures
+    cuda_arch_args += '-gencode=arch=compute_@0@,code=[sm_@0@,compute_@0@]'.format(arch)
+  endforeach
+else
+  # Machine code for Ampere, Ada and Hopper, and PTX for what is older or newer.
+  oldest = run_command(nvcc, '--list-gpu-arch', check: true).stdout().split()[0]
+  cuda_arch_args = [
+    '-gencode=arch=@0@,code=@0@'.format(oldest.version_compare('< compute_70') ? 'compute_70' : oldest),
+    '-gencode=arch=compute_80,code=sm_80',
+    '-gencode=arch=compute_90,code=[sm_90,compute_90]',
+  ]
+endif
+
+cuda_args = cuda_arch_args + [
+  '-std=c++17', '-O3', '--fmad=false', '--expt-relaxed-constexpr', '-Xfatbin=-compress-all',
+  '-Xcompiler=-fPIC,-fvisibility=hidden,-Wall,-Wextra,-Wno-missing-field-initializers',
+  '-I' + meson.project_source_root() / 'include',
+  '-I' + meson.project_source_root() / 'src',
+  '-DPP_VERSION="@0@"'.format(meson.project_version()),
+]
+if get_option('werror')
+  cuda_args += ['--Werror=all-warnings']
+endif
+
+cuda_sources = [
+  'backend.cpp', 'copy.cpp', 'driver.cpp', 'gpu.cpp', 'memory.cpp', 'session.cpp',
+  'segments.cu', 'store.cu',
+  'fold/reduce.cu', 'fold/scan.cu', 'fold/segmented_reduce.cu', 'fold/segmented_scan.cu',
+  'sort/indices.cu', 'sort/long_rows.cu', 'sort/medium_rows.cu', 'sort/partition.cu',
+  'sort/short_rows.cu', 'sort/sort.cu',
+]
+
+cuda_objects = []
+foreach source : cuda_sources
+  cuda_objects += custom_target(source.underscorify(),
+    input: source,
+    output: source.underscorify() + '.o',
+    depfile: source.underscorify() + '.d',
+    command: [nvcc, cuda_args, '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+endforeach
+
+cuda_link_args = cuda_arch_args + [
+  '-shared', '--cudart=static',
+  '-Xlinker=--version-script=' + meson.current_source_dir() / 'exports.map',
+]

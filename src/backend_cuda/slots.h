@@ -1,0 +1,27 @@
+// The functions that fill the vtables, apart from those of driver.h and session.h.
+#pragma once
+
+#include "core/backend.h"
+
+namespace pp {
+
+void prefetch(pp_call *call, const void *ptr, size_t bytes);
+void *allocate(pp_call *call, parprim_memory kind, size_t bytes);
+parprim_status release(pp_call *call, parprim_memory kind, void *ptr);
+void *take_scratch(pp_call *call, size_t bytes);
+void return_scratch(pp_call *call, void *ptr);
+parprim_status trim(pp_call *call);
+parprim_status store(pp_call *call, void *dst, uint64_t value, size_t size);
+parprim_status copy(pp_call *call, void *dst, const void *src, size_t bytes);
+
+parprim_status reduce(pp_call *call, const pp_fold_args *args);
+parprim_status scan(pp_call *call, const pp_fold_args *args);
+parprim_status counts_to_offsets(pp_call *call, const pp_offsets_args *args);
+parprim_status segmented_reduce(pp_call *call, const pp_fold_args *args);
+parprim_status segmented_scan(pp_call *call, const pp_fold_args *args);
+
+// Flat or segmented: a flat sort has no offsets.
+parprim_status sort(pp_call *call, const pp_sort_args *args);
+parprim_status argsort(pp_call *call, const pp_argsort_args *args);
+
+} // namespace pp

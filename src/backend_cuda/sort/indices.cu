@@ -1,0 +1,79 @@
+#include "backend_cuda/sort/indices.cuh"
+
+namespace pp {
+namespace {
+
+constexpr int block_threads = 256, batch = 4, block_words = block_threads * batch;
+
+template <class Index>
+__global__ void sequence_kernel(Index *index, int64_t n, int64_t first)
+{
+#pragma unroll
+    for (int b = 0; b < batch; b++)
+        if (const int64_t i = int64_t(blockIdx.x) * block_words + b * block_threads + threadIdx.x; i < n)
+            index[i] = first + i;
+}
+
+// A thread for each word, so that the lanes on one value read it together. Without an index it is
+// a plain copy.
+template <class Word>
+__global__ void gather_kernel(Word *dst, const Word *src, int64_t value_words, const void *index,
+                              size_t index_size, int64_t n, const Survey survey)
+{
+    int64_t begin = 0, end = n * value_words;
+    if (survey.offsets.data) {
+        if (!survey.passed())
+            return;
+        begin = survey.offsets[0] * value_words;
+        end = survey.offsets[survey.offsets.count] * value_words;
+    }
+
+    const int64_t first = begin + int64_t(blockIdx.x) * block_words + threadIdx.x;
+    Word words[batch];
+#pragma unroll
+    for (int b = 0; b < batch; b++) {
+        int64_t at = first + b * block_threads;
+        if (at >= end)
+            break;
+        if (index) {
+            const int64_t value = at / value_words;
+            const int64_t source = index_size == 4 ? static_cast<const uint32_t *>(index)[value]
+                                                   : static_cast<const int64_t *>(index)[value];
+            at += (source - value) * value_words;
+        }
+        words[b] = src[at];
+    }
+#pragma unroll
+    for (int b = 0; b < batch; b++)
+        if (first + b * block_threads < end)
+            dst[first + b * block_threads] = words[b];
+}
+
+} // namespace
+
+parprim_status write_sequence(const Session &session, void *index, size_t index_size, int64_t n,
+                              int64_t first)
+{
+    const Grid grid = {ceil_div(n, block_words), block_threads};
+    if (index_size == 4)
+        return launch(session, sequence_kernel<uint32_t>, grid, static_cast<uint32_t *>(index), n, first);
+    return launch(session, sequence_kernel<uint64_t>, grid, static_cast<uint64_t *>(index), n, first);
+}
+
+parprim_status permute(const Session &session, const Permutation &job, const Survey *survey)
+{
+    const size_t unit_bits = job.value_size | uintptr_t(job.values) | sizeof(uint64_t);
+    const Survey bounds = survey ? *survey : Survey({}, job.n);
+    return with_width(unit_bits & -unit_bits, [&](auto word) {
+        using Word = decltype(word);
+        Word *const values = static_cast<Word *>(job.values), *const spare = static_cast<Word *>(job.spare);
+        const int64_t value_words = job.value_size / sizeof(Word);
+        const Grid grid = {ceil_div(job.n * value_words, block_words), block_threads};
+        PP_TRY(launch(session, gather_kernel<Word>, grid, spare, values, value_words, job.index,
+                      job.index_size, job.n, bounds));
+        return launch(session, gather_kernel<Word>, grid, values, spare, value_words, nullptr,
+                      job.index_size, job.n, bounds);
+    });
+}
+
+} // namespace pp

@@ -1,0 +1,201 @@
+// What the kernels of a sort share: the arrays, the order of keys, and the lists of work.
+//
+// A row is a stretch that fits on one multiprocessor: a segment, or a bucket of a partition. A
+// giant is one that does not. All lists are made and read on the device.
+#pragma once
+
+#include "backend_cuda/segments.cuh"
+
+namespace pp {
+
+// Maps a key's bits to an unsigned rank. Keys tie if their ranks are equal.
+template <class Key>
+struct KeyOrder {
+    using Rank = std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t>;
+    static constexpr Rank largest = Key(-1), sign = largest / 2 + 1;
+    static constexpr Rank infinity = sizeof(Key) == 8 ? 0x7ff0000000000000 : 0x7f800000;
+
+    struct Integers {
+        static constexpr bool is_float = false;
+        Rank flip;
+        PP_DEVICE Rank operator()(Key key) const { return key ^ flip; }
+    };
+
+    struct Floats {
+        static constexpr bool is_float = true;
+        Rank flip;
+
+        PP_DEVICE Rank operator()(Key key) const
+        {
+            const Rank magnitude = key & ~sign;
+            const Rank number = key & sign ? sign - magnitude : sign + magnitude;
+            return (magnitude > infinity ? sign + infinity + 1 : number) ^ flip;
+        }
+
+        // Only these tie with keys of other bits, so only these can show an unstable order.
+        static PP_DEVICE bool is_nan_or_negative_zero(Key key)
+        {
+            return key == sign || (key & ~sign) > infinity;
+        }
+    };
+
+    Rank flip;
+    bool is_float;
+
+    // Calls visit with the function from key to rank, so that a loop tests the type once.
+    template <class Visit>
+    PP_DEVICE auto with_rank(Visit visit) const
+    {
+        if constexpr (sizeof(Key) >= 4) {
+            if (is_float)
+                return visit(Floats{flip});
+        }
+        return visit(Integers{flip});
+    }
+
+    PP_DEVICE Rank rank(Key key) const
+    {
+        return with_rank([&](auto rank_of) { return rank_of(key); });
+    }
+};
+
+// Index 0 is the caller's array, where everything ends up. Index 1 is the spare.
+struct Arrays {
+    void *keys[2], *values[2];
+    int key_size, value_size; // value_size is 0, 1, 2, 4 or 8
+    uint64_t flip;
+    bool is_float;
+
+    template <class Key>
+    PP_DEVICE KeyOrder<Key> order() const
+    {
+        return {typename KeyOrder<Key>::Rank(flip), is_float};
+    }
+
+    // Selects rather than indexes, which would move the struct to local memory.
+    template <class Key>
+    PP_DEVICE Key *keys_at(bool spare, int64_t start) const
+    {
+        return static_cast<Key *>(spare ? keys[1] : keys[0]) + start;
+    }
+
+    template <class Value>
+    PP_DEVICE Value *values_at(bool spare, int64_t start) const
+    {
+        return static_cast<Value *>(spare ? values[1] : values[0]) + start;
+    }
+};
+
+struct Row {
+    uint64_t bits;
+
+    static __host__ __device__ Row at(int64_t start, int length, bool in_spare)
+    {
+        return {uint64_t(start) << 16 | in_spare << 15 | length};
+    }
+
+    PP_DEVICE int64_t start() const { return bits >> 16; }
+    PP_DEVICE bool in_spare() const { return bits >> 15 & 1; }
+    PP_DEVICE int length() const { return bits & 0x7fff; }
+};
+
+// A thread holds at most this many keys. A little over a power of two, because the buckets of
+// arrays whose size is a power of two are.
+constexpr int most_row_items_per_thread = 36;
+// Segments up to this length are sorted where they are found, with no list.
+constexpr int longest_short_row = 64;
+// List 0 has medium rows, for eight lanes each. List k has rows for blocks of 2^(k-1) warps.
+constexpr int row_lists = 5, medium_row_lanes = 8;
+
+__host__ __device__ constexpr int team_threads(int list)
+{
+    return list ? warp_size << (list - 1) : medium_row_lanes;
+}
+
+__host__ __device__ constexpr int longest_row_in(int list)
+{
+    return team_threads(list) * most_row_items_per_thread;
+}
+
+// Neighbouring buckets shorter than this are joined into one row, to keep list 0 short.
+constexpr int shortest_lone_bucket = 128;
+
+struct Giant {
+    int64_t start, length;
+    int64_t items_before; // in the giants listed earlier
+    bool is_sorted;       // and only waits to be copied from the spare array
+};
+
+// One atomic addition gives a giant its place in the list and its items_before.
+struct GiantCount {
+    static constexpr int item_bits = 38;
+    unsigned long long bits;
+
+    PP_DEVICE int giants() const { return bits >> item_bits; }
+    PP_DEVICE int64_t items() const { return bits & ((uint64_t(1) << item_bits) - 1); }
+};
+
+// The counters start zeroed.
+struct Lists {
+    struct alignas(16) Counters {
+        unsigned long long rows[row_lists];
+        GiantCount giants[3]; // by level: one is read, one is filled and one is cleared
+    } * counters;
+    Row *rows[row_lists];
+    Giant *giants[2]; // by level
+    int longest_row;
+
+    // For whole warps. A length of 0 adds nothing.
+    PP_DEVICE void add(int64_t start, int64_t length, int level, bool is_sorted) const
+    {
+        if (length > longest_row) {
+            const GiantCount before = {
+                atomicAdd(&counters->giants[level % 3].bits, (1ull << GiantCount::item_bits) + length)};
+            (level % 2 ? giants[1] : giants[0])[before.giants()] = {start, length, before.items(),
+                                                                   is_sorted};
+            length = 0;
+        }
+#pragma unroll
+        for (int list = 0; list < row_lists; list++) {
+            const bool belongs = length > 0 && length <= longest_row_in(list);
+            const unsigned adders = __ballot_sync(all_lanes, belongs);
+            if (!adders)
+                continue;
+            uint64_t first = 0;
+            if (lane_id() == 0)
+                first = atomicAdd(&counters->rows[list], __popc(adders));
+            first = __shfl_sync(all_lanes, first, 0);
+            if (belongs) {
+                rows[list][first + __popc(adders & lanes_below(lane_id()))] =
+                    Row::at(start, length, level % 2);
+                length = 0;
+            }
+        }
+    }
+};
+
+// A sort as the host launches it.
+struct Sort {
+    Session &session;
+    Arrays arrays;
+    int64_t n;
+    Lists lists;
+    int64_t most_rows[row_lists];
+    uint32_t *piece_counts;
+};
+
+// Sorts the short segments, and lists the others.
+parprim_status sort_short_rows(const Sort &sort, const Survey &survey);
+
+// Splits giants until only rows are left. `whole` lists the array as the one giant, and zeroes the
+// counters.
+parprim_status partition(const Sort &sort, bool whole);
+size_t piece_count_words(const Sort &sort);
+
+parprim_status sort_medium_rows(const Sort &sort);
+parprim_status sort_long_rows(const Sort &sort, int list);
+parprim_status sort_as_one_row(const Sort &sort);
+// The longest that this GPU's shared memory can hold.
+int longest_row(const Sort &sort);
+
+} // namespace pp

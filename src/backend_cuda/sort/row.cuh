@@ -1,0 +1,326 @@
+// Sorts one row on chip, with N slots for each thread of a team.
+//
+// Bare 32-bit integers go through the network themselves. Anything else is represented by a proxy
+// word: the leading bits of the key's distance from the row's least, then the item's position,
+// which makes the sort stable. If those bits leave keys tied that differ, short runs are repaired
+// in place, and long ones are sorted again on further bits.
+#pragma once
+
+#include "backend_cuda/sort/network.cuh"
+#include "backend_cuda/sort/plan.cuh"
+
+namespace pp {
+
+template <class KeyBits, bool Bare>
+struct Items {
+    using Key = KeyBits;
+    static constexpr bool bare = Bare;
+    // Shared memory for a slot, beside its word. Values later take the place of both.
+    static constexpr int key_words = Bare ? 0 : sizeof(Key) == 8 ? 2 : 1;
+    // What shared memory leaves room for on a multiprocessor, which sets the registers' limit.
+    static constexpr int resident_threads = 1024 - 256 * key_words;
+};
+
+template <class Visit>
+auto with_items(const Arrays &arrays, Visit visit)
+{
+    if (arrays.key_size == 4 && !arrays.is_float && !arrays.value_size)
+        return visit(Items<uint32_t, true>());
+    return with_width(arrays.key_size, [&](auto key) { return visit(Items<decltype(key), false>()); });
+}
+
+// Where the slots lie. The network leaves N neighbours in a thread. Memory wants neighbours in
+// neighbouring lanes, which is the striped view.
+template <class Items, class Team, int N>
+struct Slots {
+    static constexpr int per_thread = N, lanes = Team::lanes;
+
+    // Four words of padding in 32 keep the threads' vectors in different banks.
+    static __host__ __device__ constexpr int padded(int slot)
+    {
+        return N >= 8 && 32 % N == 0 ? slot + slot / 32 * 4 : slot;
+    }
+
+    // The teams of a warp start in different banks.
+    static __host__ __device__ constexpr int team_words(int threads)
+    {
+        const int words = padded(threads * N) + threads * N * Items::key_words;
+        const int skew = lanes < 4 ? 4 : lanes;
+        return Team::is_block ? words : (words + skew - 1) / (2 * skew) * (2 * skew) + skew;
+    }
+
+    uint32_t *words;
+    int length;
+
+    PP_DEVICE uint32_t &word(int slot) const { return words[padded(slot)]; }
+    static PP_DEVICE int first_own() { return Team::rank() * N; }
+
+    static PP_DEVICE int first_striped()
+    {
+        return Team::rank() / lanes * lanes * N + Team::rank() % lanes;
+    }
+
+    PP_DEVICE uint32_t striped_word(int i) const { return (&word(first_striped()))[padded(i * lanes)]; }
+
+    // Calls visit(i, i's distance from first_striped) for this thread's slots inside the row.
+    template <class Visit>
+    PP_DEVICE void for_striped(Visit visit) const
+    {
+        const int left = length - first_striped();
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            if (i * lanes < left)
+                visit(i, i * lanes);
+    }
+
+    // Sorts the team's words, and leaves them in shared memory too.
+    PP_DEVICE void sort(uint32_t (&own)[N]) const
+    {
+        sort_across_team<Team>(own, words);
+        Team::sync();
+        uint32_t *const to = &word(first_own());
+#pragma unroll
+        for (int i = 0; i < N; i += N % 4 ? 2 : 4) {
+            if constexpr (N % 4)
+                *reinterpret_cast<uint2 *>(to + i) = {own[i], own[i + 1]};
+            else
+                *reinterpret_cast<uint4 *>(to + i) = {own[i], own[i + 1], own[i + 2], own[i + 3]};
+        }
+        Team::sync();
+    }
+};
+
+// Sorts after every item. An item with the same word is indistinguishable from it.
+constexpr uint32_t filler = UINT32_MAX;
+
+template <class Slots>
+PP_DEVICE void sort_bare_row(const Arrays &arrays, Row row, const Slots &slots)
+{
+    const uint32_t flip = arrays.flip;
+    const int64_t first = row.start() + slots.first_striped();
+    const uint32_t *const src = arrays.keys_at<uint32_t>(row.in_spare(), first);
+    uint32_t *const dst = arrays.keys_at<uint32_t>(false, first);
+
+    uint32_t own[Slots::per_thread];
+    for (uint32_t &word : own)
+        word = filler ^ flip;
+    slots.for_striped([&](int i, int at) { own[i] = src[at]; });
+    for (uint32_t &word : own)
+        word ^= flip;
+    slots.sort(own);
+    slots.for_striped([&](int i, int at) { dst[at] = slots.striped_word(i) ^ flip; });
+}
+
+template <class Items, class Team, int N>
+class ProxySort
+{
+    using Key = typename Items::Key;
+    using Rank = typename KeyOrder<Key>::Rank;
+    using Mask = std::conditional_t<(N > 32), uint64_t, uint32_t>;
+
+    // A pass of repair costs about a quarter of sorting again, if every key is tied.
+    static constexpr int most_repair_passes = 6;
+
+  public:
+    PP_DEVICE ProxySort(const Arrays &arrays, Row row, Slots<Items, Team, N> slots)
+        : arrays(arrays), row(row), slots(slots), order(arrays.order<Key>()),
+          keys(reinterpret_cast<Key *>(&slots.word(Team::size() * N))),
+          position_bits(bit_length(uint32_t(max(row.length() - 1, 1))))
+    {
+    }
+
+    PP_DEVICE void run()
+    {
+        uint32_t own[N];
+        load(own);
+        for (;;) {
+            slots.sort(own);
+            // Narrow keys always fit beside their position.
+            if (sizeof(Key) < 4 || !Team::any(unseen_bits))
+                break;
+            const Mask ties = find_ties(own);
+            if (repair(ties))
+                break;
+            refine(ties);
+#pragma unroll
+            for (int i = 0; i < N; i++)
+                own[i] = (&slots.word(slots.first_own()))[i];
+        }
+        store(own);
+    }
+
+  private:
+    const Arrays &arrays;
+    const Row row;
+    const Slots<Items, Team, N> slots;
+    const KeyOrder<Key> order;
+    Key *const keys; // in shared memory, by position
+    const int position_bits;
+    Rank least;
+    int unseen_bits; // low bits of the keys that no proxy has held
+
+    PP_DEVICE uint32_t position(uint32_t proxy) const { return proxy & ((1u << position_bits) - 1); }
+    PP_DEVICE Rank rank(uint32_t proxy) const { return order.rank(keys[position(proxy)]); }
+
+    PP_DEVICE void load(uint32_t (&own)[N])
+    {
+        const int first = slots.first_striped();
+        const Key *const src = arrays.keys_at<Key>(row.in_spare(), row.start());
+        // A copy of the first key in the empty slots leaves the range as it is.
+        const Key first_key = slots.length ? src[0] : 0;
+        Rank ranks[N];
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            ranks[i] = i * Team::lanes < slots.length - first ? src[first + i * Team::lanes] : first_key;
+        prefetch_values();
+
+        Team::sync();
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            keys[first + i * Team::lanes] = ranks[i];
+        order.with_rank([&](auto rank_of) {
+            for (Rank &rank : ranks)
+                rank = rank_of(rank);
+        });
+        Rank greatest = least = ranks[0];
+        for (const Rank rank : ranks)
+            least = min(least, rank), greatest = max(greatest, rank);
+        Team::join_ranges(least, greatest);
+
+        unseen_bits = max(bit_length(Rank(greatest - least)) + position_bits - 32, 0);
+        for (uint32_t &word : own)
+            word = filler;
+        slots.for_striped([&](int i, int at) {
+            own[i] = (uint32_t((ranks[i] - least) >> unseen_bits) << position_bits) + first + at;
+        });
+    }
+
+    PP_DEVICE void prefetch_values() const
+    {
+        constexpr int stride = 64;
+        const char *const values =
+            arrays.values_at<char>(row.in_spare(), row.start() * arrays.value_size);
+#pragma unroll 1
+        for (int at = Team::rank() * stride; at < slots.length * arrays.value_size;
+             at += Team::size() * stride)
+            prefetch_to_l2(values + at);
+    }
+
+    // This thread's slots that have a next one in the row.
+    PP_DEVICE Mask followed_slots() const
+    {
+        return (uint64_t(1) << min(max(slots.length - 1 - slots.first_own(), 0), N)) - 1;
+    }
+
+    // Bit i: this thread's slot i and the next agree in all the key bits seen so far.
+    PP_DEVICE Mask find_ties(const uint32_t (&own)[N]) const
+    {
+        const uint32_t next = slots.word(min(slots.first_own() + N, Team::size() * N - 1));
+        Mask ties = 0;
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            if ((own[i] ^ (i + 1 < N ? own[(i + 1) % N] : next)) < 1u << position_bits)
+                ties |= Mask(1) << i;
+        return ties & followed_slots();
+    }
+
+    // Odd-even transposition within the tied runs. False if it gives up.
+    PP_DEVICE bool repair(Mask ties) const
+    {
+        if (!Team::any(ties != 0))
+            return true;
+        const Mask threes = ties & ties >> 1 & ties >> 2;
+        const bool has_long_run = threes & threes >> 3;
+#pragma unroll 1
+        for (int pass = 0; pass < most_repair_passes; pass++) {
+            bool swapped = false;
+#pragma unroll 1
+            for (int parity = 0; parity < 2; parity++) {
+                for (Mask left = ties & Mask(0x5555555555555555) << parity; left;) {
+                    const int i = bit_length(left) - 1;
+                    left ^= Mask(1) << i;
+                    uint32_t &a = slots.word(slots.first_own() + i);
+                    uint32_t &b = slots.word(slots.first_own() + i + 1);
+                    const uint32_t first = a, second = b;
+                    if (rank(first) > rank(second))
+                        a = second, b = first, swapped = true;
+                }
+                Team::sync();
+            }
+            if (!Team::any(swapped))
+                return true;
+            if (Team::any(swapped && has_long_run))
+                break;
+        }
+        return false;
+    }
+
+    // New proxies: the number of the tied run, as many further key bits as fit, and the position.
+    PP_DEVICE void refine(Mask ties)
+    {
+        uint32_t last_run;
+        uint32_t run = Team::exclusive_sum(uint32_t(__popcll(followed_slots() & ~ties)), last_run);
+        const int new_bits = min(unseen_bits, 32 - position_bits - bit_length(last_run));
+        unseen_bits -= new_bits;
+        const int count = min(slots.length - slots.first_own(), N);
+#pragma unroll 2
+        for (int i = 0; i < count; i++) {
+            uint32_t &proxy = slots.word(slots.first_own() + i);
+            const uint32_t bits = uint32_t((rank(proxy) - least) >> unseen_bits) & ((1u << new_bits) - 1);
+            proxy = (run << new_bits | bits) << position_bits | position(proxy);
+            run += ~ties >> i & 1;
+        }
+    }
+
+    PP_DEVICE void store(uint32_t (&sources)[N]) const
+    {
+        const int64_t first = row.start() + slots.first_striped();
+        Key *const dst = arrays.keys_at<Key>(false, first);
+#pragma unroll
+        for (int i = 0; i < N; i++)
+            sources[i] = position(slots.striped_word(i));
+        slots.for_striped([&](int i, int at) { dst[at] = keys[sources[i]]; });
+        if (!arrays.value_size)
+            return;
+
+        with_width(arrays.value_size, [&](auto type) {
+            using Value = decltype(type);
+            Value *const staged = reinterpret_cast<Value *>(slots.words);
+            const Value *const from = arrays.values_at<Value>(row.in_spare(), first);
+            Value *const to = arrays.values_at<Value>(false, first);
+            Team::sync();
+            slots.for_striped(
+                [&](int, int at) { start_copy(staged + slots.first_striped() + at, from + at); });
+            finish_copies();
+            Team::sync();
+            slots.for_striped([&](int i, int at) { to[at] = staged[sources[i]]; });
+        });
+    }
+};
+
+// For all teams of a warp together. `shared` is the warp's or the block's.
+template <class Items, class Team, int N>
+PP_DEVICE void sort_row(const Arrays &arrays, Row row, uint32_t *shared)
+{
+    using Layout = Slots<Items, Team, N>;
+    const Layout slots = {shared + lane_id() / Team::lanes * Layout::team_words(Team::lanes),
+                          row.length()};
+    if constexpr (Items::bare)
+        sort_bare_row(arrays, row, slots);
+    else
+        ProxySort<Items, Team, N>(arrays, row, slots).run();
+}
+
+// Sorts with the first of the sizes that holds `longest`.
+template <class Items, class Team, int... Sizes>
+PP_DEVICE void sort_row_in_least(const Arrays &arrays, Row row, int longest, uint32_t *shared)
+{
+    ((longest <= Team::size() * Sizes && (sort_row<Items, Team, Sizes>(arrays, row, shared), true)) ||
+     ...);
+}
+
+// Words of shared memory for a warp of teams.
+template <class Items, int Lanes, int N>
+constexpr int warp_words = Slots<Items, Team<Lanes>, N>::team_words(Lanes) * (warp_size / Lanes);
+
+} // namespace pp

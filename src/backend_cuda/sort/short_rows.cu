@@ -1,0 +1,114 @@
+// The first pass over the segments. A warp takes a batch of neighbours, sorts the short ones class
+// by class while their cache lines are near, and lists the others.
+#include "backend_cuda/sort/row.cuh"
+
+namespace pp {
+namespace {
+
+constexpr int block_warps = 4, block_threads = block_warps * warp_size;
+// A batch is up to this many segments for each lane: enough to fill the teams of most classes.
+constexpr int most_rounds = 4;
+
+template <class Items>
+struct WarpMemory {
+    alignas(16) uint32_t slots[std::max(warp_words<Items, 8, 8>, warp_words<Items, 2, 2>)];
+    Row batch[most_rounds * warp_size], chosen[most_rounds * warp_size];
+};
+
+// Sorts the rows of the batch that are longer than Shorter and fit Lanes threads of N slots.
+template <class Items, int Shorter, int Lanes, int N>
+PP_DEVICE void sort_class(const Arrays &arrays, WarpMemory<Items> &memory, int rounds,
+                          uint64_t lengths_present)
+{
+    static_assert(warp_words<Items, Lanes, N> * sizeof(uint32_t) <= sizeof(memory.slots));
+    if (!(lengths_present << (64 - Lanes * N) >> (64 - Lanes * N + Shorter)))
+        return;
+
+    int count = 0;
+    __syncwarp();
+#pragma unroll 1
+    for (int round = 0; round < rounds; round++) {
+        const Row row = memory.batch[round * warp_size + lane_id()];
+        const bool belongs = row.length() > Shorter && row.length() <= Lanes * N;
+        const unsigned members = __ballot_sync(all_lanes, belongs);
+        if (belongs)
+            memory.chosen[count + __popc(members & lanes_below(lane_id()))] = row;
+        count += __popc(members);
+    }
+    __syncwarp();
+#pragma unroll 1
+    for (int first = 0; first < count; first += warp_size / Lanes) {
+        const int own = first + lane_id() / Lanes;
+        sort_row<Items, Team<Lanes>, N>(arrays, own < count ? memory.chosen[own] : Row{},
+                                        memory.slots);
+    }
+}
+
+// Keeps the short segments in `batch`. Bit k of the result: some lane has one of k + 1 items.
+PP_DEVICE uint64_t take_batch(const Offsets &offsets, const Lists &lists, int64_t first, int rounds,
+                              Row *batch)
+{
+    int64_t starts[most_rounds], ends[most_rounds];
+#pragma unroll
+    for (int round = 0; round < most_rounds; round++) {
+        const int64_t s = first + round * warp_size + lane_id();
+        const bool exists = round < rounds && s < offsets.count;
+        starts[round] = exists ? offsets[s] : 0;
+        ends[round] = exists ? offsets[s + 1] : 0;
+    }
+
+    uint64_t present = 0;
+#pragma unroll
+    for (int round = 0; round < most_rounds; round++) {
+        const int64_t length = ends[round] - starts[round];
+        const bool is_short = length <= longest_short_row;
+        batch[round * warp_size + lane_id()] = Row::at(starts[round], is_short ? length : 0, false);
+        if (is_short && length)
+            present |= uint64_t(1) << (length - 1);
+        if (__any_sync(all_lanes, !is_short))
+            lists.add(starts[round], is_short ? 0 : length, 0, false);
+    }
+#pragma unroll
+    for (int distance = warp_size / 2; distance; distance /= 2)
+        present |= __shfl_xor_sync(all_lanes, present, distance);
+    return present;
+}
+
+template <class Items>
+__global__ void __launch_bounds__(block_threads, Items::bare ? 12 : 8)
+    short_rows_kernel(const Arrays arrays, const Lists lists, const Survey survey, int rounds)
+{
+    __shared__ WarpMemory<Items> memories[block_warps];
+    WarpMemory<Items> &memory = memories[warp_id()];
+    await_previous_kernel();
+    if (!survey.passed_or_report())
+        return;
+
+    const int64_t first = (int64_t(blockIdx.x) * block_warps + warp_id()) * rounds * warp_size;
+    const uint64_t present = take_batch(survey.offsets, lists, first, rounds, memory.batch);
+    sort_class<Items, 1, 2, 2>(arrays, memory, rounds, present);
+    sort_class<Items, 4, 4, 2>(arrays, memory, rounds, present);
+    sort_class<Items, 8, 4, 4>(arrays, memory, rounds, present);
+    sort_class<Items, 16, 8, 4>(arrays, memory, rounds, present);
+    sort_class<Items, 32, 8, 6>(arrays, memory, rounds, present);
+    sort_class<Items, 48, 8, 8>(arrays, memory, rounds, present);
+    static_assert(8 * 8 == longest_short_row);
+}
+
+} // namespace
+
+parprim_status sort_short_rows(const Sort &sort, const Survey &survey)
+{
+    // Smaller batches, until there are enough blocks to fill the GPU several times.
+    const int64_t wanted_blocks = 48 * sort.session.gpu->multiprocessors;
+    const int rounds =
+        std::clamp<int64_t>(survey.offsets.count / (wanted_blocks * block_threads), 1, most_rounds);
+    const Grid grid = {ceil_div(survey.offsets.count, rounds * block_threads), block_threads,
+                       Start::early};
+    return with_items(sort.arrays, [&](auto items) {
+        return launch(sort.session, short_rows_kernel<decltype(items)>, grid, sort.arrays, sort.lists,
+                      survey, rounds);
+    });
+}
+
+} // namespace pp

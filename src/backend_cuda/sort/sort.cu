@@ -1,0 +1,143 @@
+// Every sort, flat or segmented, is the same few launches: short segments are sorted in place,
+// giants are partitioned into rows, and each list of rows is sorted on chip. The host knows no
+// length, so it launches every step that the array's size leaves possible.
+#include <optional>
+
+#include "backend_cuda/slots.h"
+#include "backend_cuda/sort/indices.cuh"
+#include "backend_cuda/sort/plan.cuh"
+
+namespace pp {
+namespace {
+
+constexpr int64_t most_items = (int64_t(1) << GiantCount::item_bits) - 1;
+
+// List 0 is the one whose rows can be of any shortness. Joined buckets give at most two rows for
+// each window, and each split two more at its ends. A giant is split again and again only while it
+// sheds a whole sample or seven bits of range, which bounds the splits.
+constexpr int items_for_each_medium_row = shortest_lone_bucket / 4;
+
+Sort describe(Session &session, parprim_type key_type, bool descending, size_t value_size, int64_t n)
+{
+    Sort sort = {session, {}, n};
+    Arrays &arrays = sort.arrays;
+    arrays.key_size = pp_type_size(key_type);
+    arrays.value_size = value_size;
+    arrays.is_float = pp_is_float(key_type);
+    const uint64_t ones = UINT64_MAX >> (64 - 8 * arrays.key_size);
+    arrays.flip = (pp_is_signed_integer(key_type) ? ones / 2 + 1 : 0) ^ (descending ? ones : 0);
+    sort.lists.longest_row = longest_row(sort);
+    return sort;
+}
+
+bool may_have_giants(const Sort &sort)
+{
+    return sort.n > sort.lists.longest_row;
+}
+
+// The spare values have room for `spare_value_size` bytes each.
+void arrange(Sort &sort, Layout &layout, size_t spare_value_size)
+{
+    Lists &lists = sort.lists;
+    lists.counters = layout.add<Lists::Counters>(1);
+    for (int list = 0; list < row_lists; list++) {
+        const int shorter = list ? longest_row_in(list - 1) : longest_short_row;
+        int64_t &most = sort.most_rows[list];
+        most = shorter < lists.longest_row ? sort.n / (shorter + 1) : 0;
+        if (list == 0 && may_have_giants(sort))
+            most = sort.n / items_for_each_medium_row;
+        lists.rows[list] = layout.add<Row>(most);
+    }
+    if (may_have_giants(sort)) {
+        for (Giant *&giants : lists.giants)
+            giants = layout.add<Giant>(sort.n / lists.longest_row);
+        sort.piece_counts = layout.add<uint32_t>(piece_count_words(sort));
+        sort.arrays.keys[1] = layout.add<char>(sort.n * sort.arrays.key_size);
+    }
+    sort.arrays.values[1] = layout.add<char>(sort.n * spare_value_size);
+}
+
+parprim_status run(const Sort &sort, Survey *survey)
+{
+    if (survey) {
+        PP_TRY(survey->run(sort.session, sort.lists.counters, sizeof(Lists::Counters)));
+        PP_TRY(sort_short_rows(sort, *survey));
+    } else if (!may_have_giants(sort)) {
+        return sort_as_one_row(sort);
+    }
+    if (may_have_giants(sort))
+        PP_TRY(partition(sort, !survey));
+    for (int list = row_lists - 1; list >= 0; list--)
+        if (sort.most_rows[list])
+            PP_TRY(list ? sort_long_rows(sort, list) : sort_medium_rows(sort));
+    return PARPRIM_OK;
+}
+
+parprim_status check_size(const pp_call *call, int64_t n)
+{
+    if (n <= most_items)
+        return PARPRIM_OK;
+    return call->services->fail(call, PARPRIM_ERR_MEMORY,
+                                "n is %lld, and a GPU sorts at most %lld items; use a CPU backend",
+                                static_cast<long long>(n), static_cast<long long>(most_items));
+}
+
+bool is_machine_word(const void *values, size_t size)
+{
+    return size <= 8 && !(size & (size - 1)) && uintptr_t(values) % size == 0;
+}
+
+} // namespace
+
+parprim_status sort(pp_call *call, const pp_sort_args *args)
+{
+    PP_TRY(check_size(call, args->n));
+    Session &session = Session::enqueuing(call);
+    const bool by_index = args->value_size && !is_machine_word(args->values, args->value_size);
+    const size_t moved_size = !by_index ? args->value_size : args->n <= UINT32_MAX ? 4 : 8;
+
+    Sort sort = describe(session, args->key_type, args->descending, moved_size, args->n);
+    sort.arrays.keys[0] = args->keys;
+    sort.arrays.values[0] = args->values;
+    std::optional<Survey> segments;
+    if (args->segments.count)
+        segments.emplace(args->segments, args->n);
+    Survey *const survey = segments ? &*segments : nullptr;
+    if (!survey && !by_index && !may_have_giants(sort))
+        return sort_as_one_row(sort);
+
+    PP_TRY(take_scratch(session, [&](Layout &layout) {
+        arrange(sort, layout, std::max(moved_size, args->value_size));
+        if (survey)
+            survey->arrange(layout);
+        if (by_index)
+            sort.arrays.values[0] = layout.add<char>(args->n * moved_size);
+    }));
+    if (!by_index || !args->n)
+        return run(sort, survey);
+
+    void *const index = sort.arrays.values[0];
+    PP_TRY(write_sequence(session, index, moved_size, args->n, 0));
+    PP_TRY(run(sort, survey));
+    return permute(session,
+                   {args->values, sort.arrays.values[1], args->value_size, index, moved_size, args->n},
+                   survey);
+}
+
+parprim_status argsort(pp_call *call, const pp_argsort_args *args)
+{
+    PP_TRY(check_size(call, args->n));
+    Session &session = Session::enqueuing(call);
+    Sort sort = describe(session, args->key_type, args->descending, args->index_size, args->n);
+    const size_t key_bytes = args->n * sort.arrays.key_size;
+    sort.arrays.values[0] = args->index;
+    PP_TRY(take_scratch(session, [&](Layout &layout) {
+        arrange(sort, layout, args->index_size);
+        sort.arrays.keys[0] = layout.add<char>(key_bytes);
+    }));
+    PP_TRY(copy(call, sort.arrays.keys[0], args->keys, key_bytes));
+    PP_TRY(write_sequence(session, args->index, args->index_size, args->n, args->base));
+    return run(sort, nullptr);
+}
+
+} // namespace pp
