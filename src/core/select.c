@@ -168,7 +168,6 @@ parprim_status parprim_policy_describe(const parprim_policy *policy, char *text,
 parprim_status parprim_policy_check(const parprim_policy *policy)
 {
     pp_job job;
-    char unused[1];
     PP_TRY(pp_begin(&job, "parprim_policy_check", policy));
-    return describe(&job, unused, sizeof(unused));
+    return describe(&job, NULL, 0);
 }
