@@ -35,6 +35,12 @@ ANYWHERE constexpr size_t size_of(parprim_type type)
     }
 }
 
+/* In bits, and always a safe amount to shift by. */
+ANYWHERE constexpr int width_of(parprim_type type)
+{
+    return type == no_type ? 64 : int(8 * size_of(type));
+}
+
 ANYWHERE constexpr bool is_float(parprim_type type)
 {
     return type == PARPRIM_F32 || type == PARPRIM_F64;
@@ -114,7 +120,7 @@ struct Array {
     /* An integer that orders and ties as parprim's sort does. */
     ANYWHERE uint64_t rank(int64_t i) const
     {
-        const uint64_t x = bits(i), sign = uint64_t(1) << (8 * size_of(type) - 1);
+        const uint64_t x = bits(i), sign = uint64_t(1) << (width_of(type) - 1);
         if (!is_float(type))
             return is_signed(type) ? x ^ sign : x;
         const uint64_t infinity = type == PARPRIM_F32 ? 0x7f800000 : 0x7ff0000000000000;

@@ -87,7 +87,7 @@ ANYWHERE inline uint64_t key_bits(Distribution distribution, parprim_type type, 
                                   int64_t n)
 {
     if (!is_float(type))
-        return integer_key(distribution, int(8 * size_of(type)), i, n);
+        return integer_key(distribution, width_of(type), i, n);
     const double key = real_key(distribution, i, n);
     return type == PARPRIM_F32 ? bit_cast<uint32_t>(float(key)) : bit_cast<uint64_t>(key);
 }

@@ -15,7 +15,7 @@ class Report
     Report(const Options &options, const std::vector<Case> &cases);
 
     /* Names the hardware of the rows that follow. */
-    void start_section(const std::string &hardware);
+    void start_section(const std::string &description);
     void add(const Case &c, const Result &result);
 
     /* Prints each group's ratios. Throws if the CSV could not be written. */

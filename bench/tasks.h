@@ -133,7 +133,7 @@ struct CountBadSteps {
             return !(fabs(out.real(i) - expected) <= float_tolerance * expected);
         }
         const uint64_t error = (first ? 0 : out.bits(i - 1)) + in.bits(i) - out.bits(i);
-        return error << (64 - 8 * size_of(in.type)) != 0;
+        return error << (64 - width_of(in.type)) != 0;
     }
 };
 
@@ -150,7 +150,7 @@ struct WeighItems {
             cursor.seek(i);
         const uint64_t weight = mix(cursor.segments.offsets ? cursor.segment : i) | 1;
         if (!is_float(items.type))
-            return items.bits(i) * weight << (64 - 8 * size_of(items.type));
+            return items.bits(i) * weight << (64 - width_of(items.type));
         const double fixed = fmin(fabs(items.real(i)) * 0x1p24, 0x1p62);
         return uint64_t(fixed) * (weight & 15);
     }
