@@ -86,5 +86,6 @@ parprim_bench = executable('parprim-bench', bench_sources,
   cpp_args: bench_args,
   include_directories: '../examples/csr',
   link_whole: peers,
+  link_depends: cuda_module,
   dependencies: bench_dependencies,
 )
