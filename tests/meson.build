@@ -31,6 +31,8 @@ support_library = static_library('support',
   c_args: test_args,
   include_directories: public_include,
   dependencies: test_dependencies,
+  # The oracle takes most of a test's time.
+  override_options: 'optimization=2',
 )
 support = declare_dependency(
   link_with: support_library,
@@ -62,6 +64,7 @@ guest = executable('guest',
   dependencies: [support, parprim, openmp],
 )
 at_exit = executable('at_exit', 'guest/at_exit.c', dependencies: [support, parprim])
+races = executable('races', 'guest/races.c', dependencies: [support, parprim])
 slow = executable('slow', 'slow/huge.c', 'support/main.c', dependencies: [support, parprim])
 
 unit = executable('unit',
@@ -134,6 +137,7 @@ foreach backend : ['serial', 'omp', 'auto', 'cuda']
 endforeach
 test('conformance-omp-starved', conformance,
   env: patient + ['PARPRIM_BACKEND=omp:8', 'OMP_THREAD_LIMIT=2'], suite: 'omp', kwargs: alone)
+test('races', races, env: patient + ['PARPRIM_BACKEND=omp'], suite: 'omp', kwargs: alone)
 if nvcc.found()
   test('gpu', gpu, suite: 'cuda', kwargs: alone)
 endif

@@ -156,12 +156,12 @@ Test(async, eight_streams_from_eight_threads)
 {
     for (int i = 0; i < CROWD; i++)
         crowd_policies[i] = async_policy();
-    run_crowd(use_own_stream);
+    assert_crowd(use_own_stream);
 
     /* One handle that means another stream on each thread. */
     for (int i = 0; i < CROWD; i++)
         crowd_policies[i].stream = cudaStreamPerThread;
-    run_crowd(use_own_stream);
+    assert_crowd(use_own_stream);
 }
 
 /* CUDA hands a destroyed stream's handle out again while its work still runs. */

@@ -150,6 +150,7 @@ static long peak_resident_kib(void)
 Test(heap, alloc_touches_no_page)
 {
     enum { KIB = 512 << 10 };
+    mallopt(M_PERTURB, 0); /* Meson asks malloc to fill each block */
     /* The first allocation starts CUDA, which has pages of its own. */
     assert_ok(parprim_free(NULL, parprim_alloc(NULL, PARPRIM_MEM_MANAGED, 1)));
     const long before = peak_resident_kib();

@@ -13,24 +13,10 @@ static bool scan_again_and_again(trial *t, int member)
 
 Test(threads, scans_at_once_share_no_scratch)
 {
-    run_crowd(scan_again_and_again);
-}
-
-/* The library's first call is among these, so its lazy set-up is raced too. */
-static bool call_anything(trial *t, int member)
-{
-    bool right = true;
-    for (int i = 0; i < by_size(CALLS, 3 * CALLS, 3 * CALLS) && right; i++) {
-        test_case c = any_case((call_kind)((i + member) % CALLS), 0, any_size(300) * 300);
-        c.memory = i % 3 ? 0 : PARPRIM_MEM_HOST;
-        right = trial_run(t, c, NULL);
-        if (member == 0)
-            parprim_trim(NULL);
-    }
-    return right;
+    assert_crowd(scan_again_and_again);
 }
 
 Test(threads, any_calls_at_once_while_one_thread_trims)
 {
-    run_crowd(call_anything);
+    assert_crowd(call_anything);
 }

@@ -10,8 +10,17 @@ enum { CROWD = 8 };
  * set. */
 typedef bool crowd_work(trial *t, int member);
 
-/* Starts CROWD threads together, and reports their failures once all have ended. */
-void run_crowd(crowd_work *work);
+/* Starts CROWD threads together. Returns the problem of one that failed, or null. */
+const char *run_crowd(crowd_work *work);
+
+#define assert_crowd(work)                                                                         \
+    do {                                                                                           \
+        const char *problem = run_crowd(work);                                                     \
+        cr_assert_null(problem, "%s", problem);                                                    \
+    } while (0)
+
+/* Every call, on small and large arrays, while member 0 keeps emptying the cache. */
+crowd_work call_anything;
 
 /* Whether a prepared trial, reset each time, is right that many times in a row. */
 bool trial_repeat(trial *t, const parprim_policy *policy, int64_t times);
