@@ -1,4 +1,7 @@
 /* Segmented reduce and scans, and the odd lists of segments that all segmented calls must take. */
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "support/check.h"
 
 TestSuite(segmented_fold, .timeout = TEST_TIMEOUT);
@@ -77,5 +80,52 @@ Test(segmented_fold, items_outside_the_segments_stay)
             c.n_segments = lists[i].count;
             check(c);
         }
+    }
+}
+
+/* Protects the whole pages within some items of each array that has n of them. */
+static void protect(const trial *t, int64_t begin, int64_t end, int access)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (array_role role = 0; role < ROLES; role++) {
+        const test_array *a = &t->arrays[role];
+        if (!t->uses[role] || a->layout.count != t->c.n)
+            continue;
+        char *from = (char *)a->data + (size_t)begin * a->layout.item_size;
+        char *to = (char *)a->data + (size_t)end * a->layout.item_size;
+        from += -(uintptr_t)from % page;
+        to -= (uintptr_t)to % page;
+        cr_assert_eq(mprotect(from, (size_t)(to - from), access), 0);
+    }
+}
+
+Test(segmented_fold, items_outside_the_segments_are_not_read)
+{
+    enum { MARGIN = 140000 }; /* two pages of any size */
+    static trial t;
+    const int64_t page = sysconf(_SC_PAGESIZE);
+    for (int i = 0; i < by_size(5, 20, 20); i++) {
+        test_case c = any_case((call_kind)(SEGMENTED_SORT + i % 5), 0, 3 * MARGIN);
+        int64_t offsets[4] = {0};
+        c.offsets = offsets;
+        c.n_segments = 3;
+        c.memory = PARPRIM_MEM_HOST;
+        c.seed &= ~UINT64_C(1); /* so the arrays stay where they are */
+        trial_generate(&t, c);
+
+        /* The input's closed pages begin right at the segments' ends. */
+        const int64_t page_items = page / (int64_t)size_of(c.type);
+        const int64_t skew = (int64_t)((uintptr_t)t.arrays[INPUT].data % page / size_of(c.type));
+        offsets[0] = (MARGIN / page_items + 1) * page_items - skew;
+        offsets[3] = offsets[0] + (i % 2 ? 1 : 65536 / page_items) * page_items;
+        offsets[1] = offsets[0] + 3;
+        offsets[2] = offsets[3] - 1 - i;
+        assert_step(&t, trial_prepare(&t, c));
+
+        protect(&t, 0, offsets[0], PROT_NONE);
+        protect(&t, offsets[3], c.n, PROT_NONE);
+        const parprim_status status = trial_call(&t, NULL);
+        protect(&t, 0, c.n, PROT_READ | PROT_WRITE);
+        assert_step(&t, trial_verify(&t, status));
     }
 }
