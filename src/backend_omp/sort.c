@@ -13,6 +13,8 @@ enum {
     SHARE_DIVISOR = 4,
     /* Tasks of rows, and buckets, are many so that threads finish together. */
     TASKS_PER_WORKER = 16,
+    /* At least; more would have the parts of a small range write to the same cache lines. */
+    BUCKETS_PER_WORKER = 8,
 };
 
 typedef struct sort_job {
@@ -23,7 +25,7 @@ typedef struct sort_job {
     const pp_argsort_args *argsort;
 } sort_job;
 
-/* ---- A split. Part p uses the tables of thread p, whichever thread runs it. ---- */
+/* ---- A split ---- */
 
 typedef struct split_job {
     const sort_job *sort;
@@ -35,66 +37,66 @@ typedef struct split_job {
     atomic_bool is_disordered;
 } split_job;
 
-typedef struct part {
-    pp_sorter sorter;
-    pp_items at;
-    int64_t begin, n;
-} part;
-
-static part part_of(const split_job *job, int64_t index)
+static pp_range part_of(const split_job *job, int64_t part)
 {
-    const int64_t begin = pp_part_start(job->range.n, index, job->parts);
-    return (part){
-        .sorter = pp_thread_sorter(&job->sort->plan, (int)index),
+    const int64_t begin = pp_part_start(job->range.n, part, job->parts);
+    return (pp_range){
         .at = pp_items_at(job->sorter, job->range.at, begin),
-        .begin = begin,
-        .n = pp_part_start(job->range.n, index + 1, job->parts) - begin,
+        .home = pp_items_at(job->sorter, job->range.home, begin),
+        .n = pp_part_start(job->range.n, part + 1, job->parts) - begin,
     };
 }
 
-static void check_part(void *argument, int64_t index, int worker)
+static void check_part(void *argument, int64_t part, int worker)
 {
     split_job *job = argument;
-    const part p = part_of(job, index);
-    const bool has_next = index + 1 < job->parts;
-    if (!p.sorter.keys->in_order(p.sorter.flip, p.at.keys, p.n + has_next))
+    const pp_range p = part_of(job, part);
+    const bool has_next = part + 1 < job->parts;
+    if (!job->sorter->keys->in_order(job->sorter->leaf.flip, p.at.keys, p.n + has_next))
         atomic_store(&job->is_disordered, true);
     (void)worker;
 }
 
-static void count_part(void *argument, int64_t index, int worker)
+static void count_part(void *argument, int64_t part, int worker)
 {
     const split_job *job = argument;
-    const part p = part_of(job, index);
-    p.sorter.move->count(&p.sorter, &job->map, p.at.keys, p.n);
+    const pp_range p = part_of(job, part);
+    job->sorter->move->count(job->sorter, &job->map, p.at.keys, p.n,
+                             pp_part_starts(&job->sort->plan, part));
     (void)worker;
 }
 
-static void scatter_part(void *argument, int64_t index, int worker)
+static void scatter_part(void *argument, int64_t part, int worker)
 {
     const split_job *job = argument;
-    const part p = part_of(job, index);
-    p.sorter.move->scatter(&p.sorter, &job->map, p.at, job->range.spare, p.n,
-                           pp_scatter_streams(&p.sorter, job->range.n));
-    (void)worker;
-}
-
-static void send_part_home(void *argument, int64_t index, int worker)
-{
-    const split_job *job = argument;
-    const part p = part_of(job, index);
-    pp_copy_items(&p.sorter, pp_items_at(&p.sorter, job->range.home, p.begin), p.at, p.n);
-    (void)worker;
-}
-
-static void sort_bucket(void *argument, int64_t b, int worker)
-{
-    const split_job *job = argument;
-    const pp_range bucket = pp_bucket(job->sorter, &job->range, job->starts[b], job->starts[b + 1]);
-    if (bucket.n > job->sort->solo_limit)
-        return;
     const pp_sorter sorter = pp_thread_sorter(&job->sort->plan, worker);
-    pp_sort_range(&sorter, &bucket);
+    const pp_range p = part_of(job, part);
+    sorter.move->scatter(&sorter, &job->map, p.at, job->range.spare, p.n,
+                         pp_part_starts(&job->sort->plan, part),
+                         pp_scatter_streams(&sorter, job->range.n));
+}
+
+static void send_part_home(void *argument, int64_t part, int worker)
+{
+    const split_job *job = argument;
+    const pp_range p = part_of(job, part);
+    pp_send_home(job->sorter, &p);
+    (void)worker;
+}
+
+static int bucket_tasks(const split_job *job)
+{
+    return (int)pp_min(job->map.ways, (int64_t)job->sort->team.workers * TASKS_PER_WORKER);
+}
+
+static void sort_buckets(void *argument, int64_t task, int worker)
+{
+    const split_job *job = argument;
+    const pp_sorter sorter = pp_thread_sorter(&job->sort->plan, worker);
+    const int64_t first = pp_part_start(job->map.ways, task, bucket_tasks(job));
+    const int64_t last = pp_part_start(job->map.ways, task + 1, bucket_tasks(job));
+    pp_sort_buckets(&sorter, &job->range, job->starts + first, (int)(last - first),
+                    job->sort->solo_limit);
 }
 
 static void run_parts(split_job *job, pp_task *task)
@@ -106,7 +108,7 @@ static void run_parts(split_job *job, pp_task *task)
 static bool is_in_order(split_job *job)
 {
     const pp_sorter *sorter = job->sorter;
-    if (!sorter->keys->in_order(sorter->flip, job->range.at.keys, PP_LEAF_ITEMS))
+    if (!sorter->keys->in_order(sorter->leaf.flip, job->range.at.keys, SORT_GRAIN))
         return false;
     run_parts(job, check_part);
     return !atomic_load(&job->is_disordered);
@@ -120,7 +122,7 @@ static void place_buckets(const split_job *job)
     for (int b = 0; b < ways; b++)
         starts[b] = 0;
     for (int p = 0; p < job->parts; p++) {
-        const int64_t *counts = pp_thread_sorter(&job->sort->plan, p).counts;
+        const int64_t *counts = pp_part_starts(&job->sort->plan, p);
         for (int b = 0; b < ways; b++)
             starts[b] += counts[b];
     }
@@ -128,7 +130,7 @@ static void place_buckets(const split_job *job)
         starts[b] += starts[b - 1];
     starts[ways] = job->range.n;
     for (int p = job->parts - 1; p >= 0; p--) {
-        int64_t *counts = pp_thread_sorter(&job->sort->plan, p).counts;
+        int64_t *counts = pp_part_starts(&job->sort->plan, p);
         for (int b = 0; b < ways; b++)
             counts[b] = starts[b] -= counts[b];
     }
@@ -145,14 +147,16 @@ static void sort_together(const sort_job *sort, pp_range range)
         .sort = sort,
         .sorter = &sorter,
         .range = range,
-        .parts = (int)pp_min(sort->team.workers, range.n / SORT_GRAIN),
+        .parts = (int)pp_min(sort->plan.parts, range.n / SORT_GRAIN),
         .starts = pp_shared_starts(&sort->plan, range.depth),
     };
     if (is_in_order(&job)) {
         run_parts(&job, send_part_home);
         return;
     }
-    job.map = pp_choose_map(&sorter, &range, job.parts * TASKS_PER_WORKER);
+    const int64_t ways = pp_max(pp_divide_up(range.n, sorter.bucket_goal),
+                                pp_min(job.parts, sort->team.workers) * BUCKETS_PER_WORKER);
+    job.map = pp_choose_map(&sorter, &range, (int)pp_min(ways, PP_MAX_WAYS));
     run_parts(&job, count_part);
     place_buckets(&job);
     run_parts(&job, scatter_part);
@@ -161,7 +165,7 @@ static void sort_together(const sort_job *sort, pp_range range)
         run_parts(&job, send_part_home);
         return;
     }
-    pp_run_tasks(sort->team, job.map.ways, sort_bucket, &job);
+    pp_run_tasks(sort->team, bucket_tasks(&job), sort_buckets, &job);
     for (int b = 0; b < job.map.ways; b++) {
         if (job.starts[b + 1] - job.starts[b] > sort->solo_limit)
             sort_together(sort, pp_bucket(&sorter, &range, job.starts[b], job.starts[b + 1]));
@@ -170,38 +174,39 @@ static void sort_together(const sort_job *sort, pp_range range)
 
 /* ---- Keys that need only be counted. Each part has a tally in the spare room. ---- */
 
-static int64_t *tally_of(const split_job *job, int64_t index)
+static int64_t *tally_of(const split_job *job, int64_t part)
 {
-    return (int64_t *)(job->range.spare.keys + index * pp_tally_bytes(job->sort->plan.args));
+    return (int64_t *)(job->range.spare.keys + part * pp_tally_bytes(job->sort->plan.args));
 }
 
-static void tally_part(void *argument, int64_t index, int worker)
+static void tally_part(void *argument, int64_t part, int worker)
 {
     const split_job *job = argument;
-    const part p = part_of(job, index);
-    pp_tally_keys(job->sorter, p.at.keys, p.n, tally_of(job, index));
+    const pp_range p = part_of(job, part);
+    pp_tally_keys(job->sorter, p.at.keys, p.n, tally_of(job, part));
     (void)worker;
 }
 
-static void add_tallies(void *argument, int64_t index, int worker)
+static void add_tallies(void *argument, int64_t part, int worker)
 {
     const split_job *job = argument;
     const int64_t keys = tally_of(job, 1) - tally_of(job, 0);
-    const int64_t end = pp_part_start(keys, index + 1, job->parts);
+    const int64_t end = pp_part_start(keys, part + 1, job->parts);
     int64_t *sum = tally_of(job, 0);
     for (int p = 1; p < job->parts; p++) {
         const int64_t *tally = tally_of(job, p);
-        for (int64_t key = pp_part_start(keys, index, job->parts); key < end; key++)
+        for (int64_t key = pp_part_start(keys, part, job->parts); key < end; key++)
             sum[key] += tally[key];
     }
     (void)worker;
 }
 
-static void write_part(void *argument, int64_t index, int worker)
+static void write_part(void *argument, int64_t part, int worker)
 {
     const split_job *job = argument;
-    const part p = part_of(job, index);
-    pp_write_tallied(job->sorter, tally_of(job, 0), job->range.home.keys, p.begin, p.begin + p.n);
+    pp_write_tallied(job->sorter, tally_of(job, 0), job->range.home.keys,
+                     pp_part_start(job->range.n, part, job->parts),
+                     pp_part_start(job->range.n, part + 1, job->parts));
     (void)worker;
 }
 
@@ -246,12 +251,12 @@ parprim_status pp_omp_sort(pp_call *call, const pp_sort_args *args)
     return PARPRIM_OK;
 }
 
-static void start_argsort_part(void *argument, int64_t index, int worker)
+static void start_argsort_part(void *argument, int64_t part, int worker)
 {
     const sort_job *job = argument;
     const int64_t n = job->argsort->n;
-    pp_start_argsort(job->argsort, job->plan.args->keys, pp_part_start(n, index, job->team.workers),
-                     pp_part_start(n, index + 1, job->team.workers));
+    pp_start_argsort(job->argsort, job->plan.args->keys, pp_part_start(n, part, job->team.workers),
+                     pp_part_start(n, part + 1, job->team.workers));
     (void)worker;
 }
 

@@ -33,6 +33,13 @@ static inline __attribute__((always_inline)) void pp_prefetch_ahead(const void *
     pp_prefetch((const char *)start + PP_PREFETCH_BYTES, bytes);
 }
 
+/* For a loop that writes to many places in turn, each upwards, and has just written here. Asking
+ * for the next line only when it is near keeps it from crowding out the lines in use. */
+static inline __attribute__((always_inline)) void pp_prefetch_to_write(const void *place)
+{
+    __builtin_prefetch((const char *)place + PP_CACHE_LINE / 4, 1);
+}
+
 /* Orders streaming stores before whatever tells another thread of them. */
 static inline void pp_end_streaming(void)
 {

@@ -3,6 +3,9 @@
 
 #include "backend_serial/sort.h"
 
+/* A tally of 16-bit keys is larger than the first cache. Counts are fetched this far ahead. */
+enum { LEAD = 16 };
+
 size_t pp_tally_bytes(const pp_sort_args *args)
 {
     const size_t key_size = pp_type_size(args->key_type);
@@ -16,8 +19,11 @@ void pp_tally_keys(const pp_sorter *sorter, const void *keys, int64_t n, int64_t
         for (int64_t i = 0; i < n; i++)
             tally[((const uint8_t *)keys)[i]]++;
     } else {
-        for (int64_t i = 0; i < n; i++)
-            tally[((const uint16_t *)keys)[i]]++;
+        const uint16_t *wide = keys;
+        for (int64_t i = 0; i < n; i++) {
+            __builtin_prefetch(&tally[wide[pp_min(i + LEAD, n - 1)]], 1);
+            tally[wide[i]]++;
+        }
     }
 }
 
@@ -26,7 +32,7 @@ void pp_write_tallied(const pp_sorter *sorter, const int64_t *tally, void *keys,
 {
     int64_t run_end = 0;
     for (uint64_t rank = 0; run_end < end; rank++) {
-        const uint64_t key = rank ^ sorter->flip;
+        const uint64_t key = rank ^ sorter->leaf.flip;
         const int64_t from = pp_max(run_end, begin);
         run_end += tally[key];
         const int64_t to = pp_min(run_end, end);

@@ -58,21 +58,40 @@ PP_INLINE void close_run(bool multiply, bases *b, real total, uint64_t end)
     b->tile = neutral_real(multiply);
 }
 
+/* Within a range's first span, the trip through F64 changes nothing and is left out. */
+PP_INLINE bool has_carry(bool multiply, const bases *b)
+{
+    return pack_total(b->carry) != pack_total(neutral_real(multiply));
+}
+
 PP_INLINE real result(bool multiply, const bases *b, real running)
 {
     const real in_tile = apply(multiply, b->group, apply(multiply, b->run, running));
-    return canonical((real)apply_double(multiply, b->carry, apply(multiply, b->tile, in_tile)));
+    const real in_span = apply(multiply, b->tile, in_tile);
+    return canonical(has_carry(multiply, b) ? (real)apply_double(multiply, b->carry, in_span)
+                                            : in_span);
+}
+
+PP_INLINE vec add_carry(bool multiply, double carry, vec v)
+{
+    typedef double double_vec __attribute__((vector_size(sizeof(vec))));
+    typedef double wide_vec __attribute__((vector_size(LANES * sizeof(double))));
+    union {
+        wide_vec whole;
+        double_vec parts[sizeof(double) / sizeof(real)];
+    } wide = {__builtin_convertvector((real_vec)v, wide_vec)};
+    PP_UNROLL
+    for (size_t i = 0; i < sizeof(double) / sizeof(real); i++)
+        wide.parts[i] = multiply ? carry * wide.parts[i] : carry + wide.parts[i];
+    return (vec) __builtin_convertvector(wide.whole, real_vec);
 }
 
 PP_INLINE vec result_lanes(bool multiply, const bases *b, vec running)
 {
-    typedef double wide_vec __attribute__((vector_size(LANES * sizeof(double))));
     vec v = apply_lanes(multiply, splat_real(b->run), running);
     v = apply_lanes(multiply, splat_real(b->group), v);
     v = apply_lanes(multiply, splat_real(b->tile), v);
-    wide_vec wide = __builtin_convertvector((real_vec)v, wide_vec);
-    wide = multiply ? b->carry * wide : b->carry + wide;
-    return canonical_lanes((vec) __builtin_convertvector(wide, real_vec));
+    return canonical_lanes(has_carry(multiply, b) ? add_carry(multiply, b->carry, v) : v);
 }
 
 /* ---- Runs ---- */
@@ -231,28 +250,62 @@ static void store_prefix(const pp_fold_args *args, pp_prefix prefix, int64_t ind
 
 /* ---- Segments ---- */
 
-static void scan_segments(const pp_fold_args *args, int64_t first, int64_t last)
+/* Such a segment has no bases, so its order is a plain loop's. */
+PP_INLINE bool is_within_run(const pp_fold_args *args, uint64_t begin, uint64_t end)
 {
-    const pp_prefix prefix = start(args);
-    int64_t end = pp_segment_start(&args->segments, first);
+    return begin % RUN + (end - begin) <= RUN && args->in_type == args->out_type;
+}
+
+PP_INLINE real walk_within_run(bool multiply, output writes, const real *in, real *out,
+                               int64_t begin, int64_t end, real empty)
+{
+    real running = neutral_real(multiply), shown = empty;
+    for (int64_t i = begin; i < end; i++) {
+        const real before = shown;
+        running = apply(multiply, running, in[i]);
+        shown = canonical(running);
+        if (writes != NOTHING)
+            out[i] = writes == EXCLUSIVE ? before : shown;
+    }
+    return shown;
+}
+
+PP_INLINE void fold_segments(bool multiply, output writes, const pp_fold_args *args, int64_t first,
+                             int64_t last)
+{
+    const pp_segments segments = args->segments;
+    const real *in = args->in, empty = real_from(&args->empty);
+    real *out = args->out;
+    int64_t end = pp_segment_start(&segments, first);
     for (int64_t s = first; s < last; s++) {
         const int64_t begin = end;
-        end = pp_segment_start(&args->segments, s + 1);
-        if (begin < end)
-            scan(args, prefix, begin, end);
+        end = pp_segment_start(&segments, s + 1);
+        const bool is_short = begin == end || is_within_run(args, begin, end);
+        if (writes == NOTHING)
+            out[s] = is_short ? walk_within_run(multiply, writes, in, out, begin, end, empty)
+                              : range_total(args, begin, end);
+        else if (is_short)
+            walk_within_run(multiply, writes, in, out, begin, end, empty);
+        else
+            scan(args, start(args), begin, end);
     }
+}
+
+static void scan_segments(const pp_fold_args *args, int64_t first, int64_t last)
+{
+    const output writes = args->exclusive ? EXCLUSIVE : INCLUSIVE;
+    if (args->op == PARPRIM_PRODUCT)
+        fold_segments(true, writes, args, first, last);
+    else
+        fold_segments(false, writes, args, first, last);
 }
 
 static void reduce_segments(const pp_fold_args *args, int64_t first, int64_t last)
 {
-    const real empty = real_from(&args->empty);
-    real *out = args->out;
-    int64_t end = pp_segment_start(&args->segments, first);
-    for (int64_t s = first; s < last; s++) {
-        const int64_t begin = end;
-        end = pp_segment_start(&args->segments, s + 1);
-        out[s] = begin < end ? range_total(args, begin, end) : empty;
-    }
+    if (args->op == PARPRIM_PRODUCT)
+        fold_segments(true, NOTHING, args, first, last);
+    else
+        fold_segments(false, NOTHING, args, first, last);
 }
 
 const pp_scan_kernels PP_PER_ELEMENT(pp_float_scan) = {

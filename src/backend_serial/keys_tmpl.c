@@ -1,4 +1,6 @@
 /* All that a split needs to know about a type of key. The rest of it moves opaque bytes. */
+#include <float.h>
+
 #include "backend_serial/rank.h"
 
 static bool in_order(uint64_t flip, const void *keys, int64_t n)
@@ -11,16 +13,70 @@ static pp_bounds bounds(uint64_t flip, const void *keys, int64_t n)
     return bounds_of((lane)flip, keys, n, true);
 }
 
-static void classify(uint64_t flip, const pp_map *map, const void *keys, int n, uint32_t *buckets)
+/* ---- Maps, as sort.h defines them ---- */
+
+/* The bits of a float are nearly its logarithm. The conversion is exact, so no mode affects it. */
+PP_INLINE vec octaves(vec distance)
 {
-    const vec low = splat((lane)map->bounds.low), high = splat((lane)map->bounds.high);
-    const int up = map->up, down = map->down, scale_bits = map->scale_bits;
-    const uint32_t scale = map->scale;
+#if LANE_BITS == 32
+    typedef float floating;
+    enum { MANTISSA = FLT_MANT_DIG - 1 };
+#else
+    typedef double floating;
+    enum { MANTISSA = DBL_MANT_DIG - 1 };
+#endif
+    typedef floating floating_vec __attribute__((vector_size(sizeof(vec))));
+    const floating_vec one = (floating_vec){0} + 1, base = one * (floating)((lane)1 << MANTISSA);
+    const vec fits = (vec)(distance >> MANTISSA == 0);
+    const vec leading = choose(fits, distance, distance >> (LANE_BITS - MANTISSA));
+    const vec plus_one = (vec)((floating_vec)((vec)base | leading) - (base - one));
+    return ((plus_one - (vec)one) >> (MANTISSA - PP_OCTAVE_BITS)) +
+           (~fits & (LANE_BITS - MANTISSA) << PP_OCTAVE_BITS);
+}
+
+PP_INLINE vec logarithm(vec ranks, vec centre)
+{
+    const vec is_below = (vec)(ranks < centre);
+    return (1 << (PP_CURVE_BITS - 1)) +
+           (octaves(((ranks - centre) ^ is_below) - is_below) ^ is_below);
+}
+
+PP_INLINE word_vec look_up(const uint32_t *table, word_vec indices)
+{
+#if defined(__AVX512F__) && LANE_BITS == 32
+    return (word_vec)_mm512_i32gather_epi32((__m512i)indices, table, sizeof *table);
+#elif defined(__AVX512F__)
+    return (word_vec)_mm256_i32gather_epi32((const int *)table, (__m256i)indices, sizeof *table);
+#else
+    word_vec entries = indices;
+    PP_UNROLL
+    for (int i = 0; i < LANES; i++)
+        entries[i] = table[indices[i]];
+    return entries;
+#endif
+}
+
+PP_INLINE word_vec curve_at(const uint32_t *curve, word_vec x)
+{
+    const word_vec entries = look_up(curve, x >> 16);
+    return ((entries & 0xffff0000) + (entries & 0xffff) * (x & 0xffff)) >>
+           (16 + PP_CURVE_FRACTION_BITS);
+}
+
+static void classify(uint64_t flip, const pp_map *shared, const void *keys, int n,
+                     uint32_t *buckets)
+{
+    const pp_map map = *shared; /* a copy that no store can alias */
+    const vec low = splat((lane)map.bounds.low), high = splat((lane)map.bounds.high);
     for (int i = 0; i < n; i += LANES) {
         const key *next = (const key *)keys + i;
-        const vec ranks = ranks_of(load_keys(next, n - i, 0), (lane)flip);
-        const vec x = (lesser(greater(ranks, low), high) - low) << up >> down;
-        store_words(buckets + i, to_words(x) * scale >> scale_bits);
+        const vec ranks =
+            lesser(greater(ranks_of(load_keys(next, n - i, 0), (lane)flip), low), high);
+        const vec axis =
+            map.is_logarithmic ? logarithm(ranks, splat((lane)map.centre)) : ranks - low;
+        const word_vec x = to_words(axis >> map.down);
+        store_words(buckets + i,
+                    map.curve ? curve_at(map.curve, x << map.up) : x * map.scale >> map.scale_bits);
         pp_prefetch_ahead(next, 1);
     }
 }

@@ -11,7 +11,7 @@ if host_machine.cpu_family() == 'x86_64'
 endif
 
 isa_templates = files('isa_tmpl.c', 'move_tmpl.c', 'network_tmpl.c', 'survey_tmpl.c',
-  'widen_tmpl.c')
+  'widen_tmpl.c', 'words_tmpl.c')
 element_templates = files('exact_tmpl.c', 'keys_tmpl.c', 'leaf_tmpl.c')
 float_templates = element_templates + files('float_reduce_tmpl.c', 'float_scan_tmpl.c')
 

@@ -5,32 +5,28 @@
  * cache lines and streams it out, so the destination is never read.
  */
 #define LANE_BITS 32
+#include "backend_serial/buckets.h"
 #include "backend_serial/element.h"
 #include "backend_serial/sort.h"
 #include "backend_serial/vector.h"
 
-enum { BLOCK = 512, BURST = PP_BURST_BYTES };
+enum {
+    BLOCK = 256,
+    BURST = PP_BURST_BYTES,
+    /* Stores leave in order, so each that missed the first cache would hold up the rest. Their
+     * lines are asked for this many items ahead. */
+    LEAD = 16,
+};
 
-static void classify(const pp_sorter *sorter, const pp_map *map, const char *keys, int n,
-                     uint32_t *restrict buckets)
-{
-    const uint32_t *restrict curve = map->curve;
-    sorter->keys->classify(sorter->flip, map, keys, n, buckets);
-    if (!curve)
-        return;
-    for (int i = 0; i < n; i++)
-        buckets[i] = pp_curve_at(curve, buckets[i]);
-}
-
-static void count(const pp_sorter *sorter, const pp_map *map, const char *keys, int64_t n)
+static void count(const pp_sorter *sorter, const pp_map *map, const char *keys, int64_t n,
+                  int64_t *counts)
 {
     _Alignas(vec) uint32_t buckets[BLOCK];
-    int64_t *counts = sorter->counts;
     memset(counts, 0, map->ways * sizeof *counts);
     for (int64_t at = 0; at < n; at += BLOCK) {
         const int size = (int)pp_min(BLOCK, n - at);
-        classify(sorter, map, keys + at * sorter->key_size, size, buckets);
-        _Pragma("GCC unroll 4") for (int i = 0; i < size; i++) counts[buckets[i]]++;
+        sorter->keys->classify(sorter->leaf.flip, map, keys + at * sorter->key_size, size, buckets);
+        pp_count_buckets(counts, buckets, size);
     }
 }
 
@@ -38,118 +34,131 @@ static void count(const pp_sorter *sorter, const pp_map *map, const char *keys, 
 
 /* One of the two arrays. A burst is laid out like the aligned bytes that it will be written to. */
 typedef struct column {
-    pp_cursors cursors;
     const char *from;
+    char *to;
     size_t size;
-    bool streams;
+    char *bursts; /* null: elements go straight to their places */
+    const int64_t *starts;
 } column;
 
-static column open_column(pp_cursors cursors, const char *from, char *to, size_t size,
-                          const int64_t *starts, int ways, bool streams)
+typedef struct block {
+    _Alignas(vec) uint32_t buckets[BLOCK];
+    int64_t places[BLOCK];
+    int n;
+} block;
+
+static column open_column(const char *from, char *to, size_t size, char *bursts,
+                          const int64_t *starts)
 {
     /* No element may straddle two bursts. */
-    streams = streams && BURST % size == 0 && (uintptr_t)to % size == 0;
-    for (int b = 0; b < ways; b++)
-        cursors.next[b] = to + starts[b] * size;
-    for (size_t b = 0; streams && b < (size_t)ways; b++)
-        cursors.burst_next[b] = cursors.bursts + b * BURST + (uintptr_t)cursors.next[b] % BURST;
-    return (column){cursors, from, size, streams};
+    const bool fits = size && BURST % size == 0 && (uintptr_t)to % size == 0;
+    return (column){from, to, size, fits ? bursts : NULL, starts};
 }
 
-/* Writes out a burst up to `end`. Its first bytes may belong to another bucket or thread. */
-static char *write_partial_burst(char *to, const char *burst, const char *end)
+/* Writes the bytes that a burst holds, less any that belong to the bucket or thread before. */
+static void write_partial_burst(const column *c, size_t bucket, size_t held, char *end)
 {
-    const char *start = burst + (uintptr_t)to % BURST;
-    memcpy(to, start, end - start);
-    return to + (end - start);
+    const size_t bytes = pp_min((int64_t)held, end - (c->to + c->starts[bucket] * c->size));
+    memcpy(end - bytes, c->bursts + bucket * BURST + held - bytes, bytes);
 }
 
-static void close_column(const column *c, int ways)
+static void close_column(const column *c, const int64_t *ends, int ways)
 {
-    const pp_cursors *cursors = &c->cursors;
-    for (size_t b = 0; c->streams && b < (size_t)ways; b++)
-        write_partial_burst(cursors->next[b], cursors->bursts + b * BURST, cursors->burst_next[b]);
+    for (int b = 0; c->bursts && b < ways; b++) {
+        char *end = c->to + ends[b] * c->size;
+        write_partial_burst(c, b, (uintptr_t)end % BURST, end);
+    }
 }
 
-PP_INLINE char *write_burst(char *to, const char *burst)
+PP_INLINE void stream_burst(char *to, const char *burst)
 {
-    if ((uintptr_t)to % BURST)
-        return write_partial_burst(to, burst, burst + BURST);
     PP_UNROLL
     for (size_t i = 0; i < BURST; i += sizeof(vec))
         stream_aligned(to + i, load(burst + i));
-    return to + BURST;
 }
 
-PP_INLINE void move_in_bursts(const column *c, size_t size, const uint32_t *buckets, int n)
+PP_INLINE void write_burst(const column *c, size_t size, size_t bucket, int64_t last_place)
 {
-    char **next = c->cursors.next, **burst_next = c->cursors.burst_next;
-    const char *from = c->from;
-    _Pragma("GCC unroll 4") for (int i = 0; i < n; i++)
-    {
-        const uint32_t b = buckets[i];
-        char *to = burst_next[b];
-        pp_copy_element(to, from + i * size, size);
-        to += size;
-        if (__builtin_expect((uintptr_t)to % BURST == 0, 0)) {
-            to -= BURST;
-            next[b] = write_burst(next[b], to);
-        }
-        burst_next[b] = to;
-    }
-}
-
-PP_INLINE void move_directly(const column *c, size_t size, const uint32_t *buckets, int n)
-{
-    char **next = c->cursors.next;
-    const char *from = c->from;
-    _Pragma("GCC unroll 4") for (int i = 0; i < n; i++)
-    {
-        const uint32_t b = buckets[i];
-        char *to = next[b];
-        next[b] = to + size;
-        pp_copy_element(to, from + i * size, size);
-        __builtin_prefetch(to + PP_CACHE_LINE, 1);
-    }
-}
-
-PP_INLINE void move_as(const column *c, size_t size, const uint32_t *buckets, int n)
-{
-    if (c->streams)
-        move_in_bursts(c, size, buckets, n);
+    char *end = c->to + (last_place + 1) * size;
+    if ((last_place + 1 - c->starts[bucket]) * size >= BURST)
+        stream_burst(end - BURST, c->bursts + bucket * BURST);
     else
-        move_directly(c, size, buckets, n);
+        write_partial_burst(c, bucket, BURST, end);
 }
 
-static void move_block(column *c, const uint32_t *buckets, int n)
+PP_INLINE void move_in_bursts(const column *c, size_t size, const block *b)
+{
+    _Alignas(vec) uint32_t slots[BLOCK + LEAD];
+    const uint32_t phase = (uintptr_t)c->to % BURST;
+    const char *from = c->from;
+    char *bursts = c->bursts;
+    const int n = b->n;
+    for (int i = 0; i < n; i++)
+        slots[i] =
+            b->buckets[i] * BURST + ((uint32_t)b->places[i] * (uint32_t)size + phase) % BURST;
+    memset(slots + n, 0, LEAD * sizeof *slots);
+    for (int i = 0; i < LEAD; i++)
+        __builtin_prefetch(bursts + slots[i], 1);
+    PP_UNROLL_4
+    for (int i = 0; i < n; i++) {
+        const size_t slot = slots[i];
+        __builtin_prefetch(bursts + slots[i + LEAD], 1);
+        pp_copy_element(bursts + slot, from + i * size, size);
+        if (__builtin_expect((slot + size) % BURST == 0, 0))
+            write_burst(c, size, slot / BURST, b->places[i]);
+    }
+}
+
+PP_INLINE void move_directly(const column *c, size_t size, const block *b)
+{
+    const char *from = c->from;
+    char *to = c->to;
+    const int n = b->n;
+    PP_UNROLL_4
+    for (int i = 0; i < n; i++) {
+        char *place = to + b->places[i] * size;
+        pp_copy_element(place, from + i * size, size);
+        pp_prefetch_to_write(place + size);
+    }
+}
+
+PP_INLINE void move_as(const column *c, size_t size, const block *b)
+{
+    if (c->bursts)
+        move_in_bursts(c, size, b);
+    else
+        move_directly(c, size, b);
+}
+
+static void move_block(column *c, const block *b)
 {
     switch (c->size) {
-    case 4: move_as(c, 4, buckets, n); break;
-    case 8: move_as(c, 8, buckets, n); break;
-    default: move_as(c, c->size, buckets, n); break;
+    case 0: break;
+    case 4: move_as(c, 4, b); break;
+    case 8: move_as(c, 8, b); break;
+    default: move_as(c, c->size, b); break;
     }
-    c->from += n * c->size;
+    c->from += b->n * c->size;
 }
 
 static void scatter(const pp_sorter *sorter, const pp_map *map, pp_items from, pp_items to,
-                    int64_t n, bool streams)
+                    int64_t n, const int64_t *starts, bool streams)
 {
-    _Alignas(vec) uint32_t buckets[BLOCK];
-    column keys = open_column(sorter->key_cursors, from.keys, to.keys, sorter->key_size,
-                              sorter->counts, map->ways, streams);
-    column values = {0};
-    if (sorter->value_size)
-        values = open_column(sorter->value_cursors, from.values, to.values, sorter->value_size,
-                             sorter->counts, map->ways, streams);
+    const pp_items bursts = streams ? sorter->bursts : (pp_items){0};
+    column keys = open_column(from.keys, to.keys, sorter->key_size, bursts.keys, starts);
+    column values =
+        open_column(from.values, to.values, sorter->leaf.value_size, bursts.values, starts);
+    int64_t *next = memcpy(sorter->next, starts, map->ways * sizeof *starts);
+    block b;
     for (int64_t at = 0; at < n; at += BLOCK) {
-        const int size = (int)pp_min(BLOCK, n - at);
-        classify(sorter, map, keys.from, size, buckets);
-        move_block(&keys, buckets, size);
-        if (values.size)
-            move_block(&values, buckets, size);
+        b.n = (int)pp_min(BLOCK, n - at);
+        sorter->keys->classify(sorter->leaf.flip, map, keys.from, b.n, b.buckets);
+        pp_take_places(next, b.buckets, b.n, b.places);
+        move_block(&keys, &b);
+        move_block(&values, &b);
     }
-    close_column(&keys, map->ways);
-    close_column(&values, map->ways);
+    close_column(&keys, next, map->ways);
+    close_column(&values, next, map->ways);
     if (streams)
         pp_end_streaming();
 }
@@ -164,7 +173,7 @@ static void stream_bytes(void *destination, const void *source, size_t bytes)
     memcpy(to, from, at);
     for (; at + BURST <= bytes; at += BURST) {
         pp_prefetch_ahead(from + at, BURST);
-        write_burst(to + at, from + at);
+        stream_burst(to + at, from + at);
     }
     memcpy(to + at, from + at, bytes - at);
     pp_end_streaming();

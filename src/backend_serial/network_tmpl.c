@@ -6,7 +6,6 @@
 #define LANE_BITS 32
 #include "backend_serial/network.h"
 
-#include "backend_serial/element.h"
 #include "backend_serial/integer.h"
 #include "backend_serial/vector.h"
 
@@ -213,36 +212,4 @@ void PP_PER_ISA(pp_sort_words)(uint32_t *words, int n)
     store(last, before | ~is_word);
     sort(words, full + 1);
     store(last, choose(is_word, load(last), before));
-}
-
-/* ---- Using sorted words ---- */
-
-int PP_PER_ISA(pp_find_tie)(const uint32_t *words, int start, int n, int low_bits)
-{
-    for (int i = start; i < n - 1; i += LANES) {
-        const vec ties = (vec)((load(words + i) ^ load(words + i + 1)) >> low_bits == 0);
-        if (!any(ties & first_lanes((int)pp_min(LANES, n - 1 - i))))
-            continue;
-        while ((words[i] ^ words[i + 1]) >> low_bits)
-            i++;
-        return i;
-    }
-    return n;
-}
-
-PP_INLINE void gather(char *restrict to, const char *restrict from, size_t size,
-                      const uint32_t *restrict words, uint32_t mask, int n)
-{
-    _Pragma("GCC unroll 4") for (int i = 0; i < n; i++)
-        pp_copy_element(to + i * size, from + (words[i] & mask) * size, size);
-}
-
-void PP_PER_ISA(pp_gather)(char *to, const char *from, size_t size, const uint32_t *words,
-                           uint32_t mask, int n)
-{
-    switch (size) {
-    case 4: gather(to, from, 4, words, mask, n); break;
-    case 8: gather(to, from, 8, words, mask, n); break;
-    default: gather(to, from, size, words, mask, n); break;
-    }
 }

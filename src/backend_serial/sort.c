@@ -4,6 +4,7 @@
 
 #include "backend_serial/cache.h"
 #include "backend_serial/isa.h"
+#include "backend_serial/network.h"
 #include "backend_serial/sort_plan.h"
 
 enum { STACK_BYTES = 32 << 10 };
@@ -21,6 +22,17 @@ static parprim_status take_memory(pp_call *call, pp_sort_plan *plan, size_t extr
     return plan->memory ? PARPRIM_OK : PARPRIM_ERR_MEMORY;
 }
 
+/* Keys that need no index need no spare room either, which makes all scratch room for words. */
+static bool sort_as_one_leaf(const pp_sort_plan *plan, pp_range all)
+{
+    pp_leaf_sorter leaf = plan->sorter.leaf;
+    leaf.words = (uint32_t *)plan->memory;
+    leaf.word_count = (int64_t)(plan->bytes / sizeof(uint32_t));
+    all.spare = (pp_items){0};
+    return all.n > plan->sorter.leaf_items && all.n <= PP_MAX_LEAF_ITEMS && !leaf.value_size &&
+           plan->sorter.key_size == sizeof(uint32_t) && plan->sorter.sort_leaf(&leaf, &all);
+}
+
 static void sort_all(const pp_sort_plan *plan)
 {
     const pp_sorter sorter = pp_thread_sorter(plan, 0);
@@ -30,9 +42,32 @@ static void sort_all(const pp_sort_plan *plan)
         int64_t *tally = (int64_t *)all.spare.keys;
         pp_tally_keys(&sorter, all.home.keys, all.n, tally);
         pp_write_tallied(&sorter, tally, all.home.keys, 0, all.n);
-    } else {
+    } else if (!sort_as_one_leaf(plan, all)) {
         pp_sort_range(&sorter, &all);
     }
+}
+
+/* Planning would take longer than the shortest sorts. Returns false if this is not one. */
+static bool sort_without_plan(const pp_isa *isa, const pp_sort_args *args, stack_scratch *stack)
+{
+    const size_t n = args->n, value_size = args->value_size;
+    if (n < 2 || n > PP_NETWORK_ITEMS)
+        return false;
+    const bool needs_spare = !pp_sorts_in_words(args->key_type, value_size);
+    const size_t key_bytes = needs_spare ? n * pp_type_size(args->key_type) : 0;
+    if (pp_word_bytes(n) + key_bytes + n * value_size > STACK_BYTES)
+        return false;
+
+    char *spare_keys = stack->bytes + STACK_BYTES - key_bytes;
+    const pp_items items = pp_items_of(args), spare = {spare_keys, spare_keys - n * value_size};
+    const pp_leaf_sorter sorter = {
+        .flip = pp_rank_flip(args),
+        .value_size = value_size,
+        .words = (uint32_t *)stack->bytes,
+        .word_count = (spare.values - stack->bytes) / (int64_t)sizeof(uint32_t),
+    };
+    const pp_range all = {.at = items, .spare = spare, .home = items, .n = args->n};
+    return isa->elements[pp_element_of(args->key_type)].sort_leaf(&sorter, &all);
 }
 
 parprim_status pp_serial_sort(pp_call *call, const pp_sort_args *args)
@@ -41,6 +76,8 @@ parprim_status pp_serial_sort(pp_call *call, const pp_sort_args *args)
     pp_sort_plan plan;
     stack_scratch stack;
     PP_TRY(pp_choose_isa(call, &isa));
+    if (sort_without_plan(isa, args, &stack))
+        return PARPRIM_OK;
     pp_plan_sort(&plan, isa, args, 0, args->n, args->n, 1);
     PP_TRY(take_memory(call, &plan, 0, &stack));
     sort_all(&plan);
@@ -92,22 +129,38 @@ parprim_status pp_serial_argsort(pp_call *call, const pp_argsort_args *args)
 
 /* ---- Segments ---- */
 
+/* The hardware does not look far enough ahead while short rows are being sorted. */
+static inline void prefetch_rows(const char *row, size_t bytes)
+{
+    pp_prefetch_ahead(row, bytes < PP_PREFETCH_BYTES ? bytes : PP_PREFETCH_BYTES);
+}
+
 void pp_sort_rows(const pp_sort_plan *plan, int thread, int64_t first, int64_t last, int64_t limit)
 {
     const pp_sorter sorter = pp_thread_sorter(plan, thread);
     const pp_segments segments = plan->args->segments;
     const pp_range origin = pp_row(plan, thread, plan->first, plan->first);
     const bool spare_follows = !plan->spare_per_thread && plan->spare_items;
+    pp_range row = origin;
     int64_t end = pp_segment_start(&segments, first) - plan->first;
     for (int64_t s = first; s < last; s++) {
         const int64_t begin = end;
         end = pp_segment_start(&segments, s + 1) - plan->first;
-        if (end - begin < 2 || end - begin > limit)
+        row.n = end - begin;
+        if (row.n < 2 || row.n > limit)
             continue;
-        const pp_items home = pp_items_at(&sorter, origin.home, begin);
-        const pp_items spare = pp_items_at(&sorter, origin.spare, spare_follows ? begin : 0);
-        pp_sort_range(&sorter,
-                      &(pp_range){.at = home, .spare = spare, .home = home, .n = end - begin});
+        const pp_items items = pp_items_at(&sorter, origin.home, begin);
+        row.at = items;
+        row.home = items;
+        if (spare_follows)
+            row.spare = pp_items_at(&sorter, origin.spare, begin);
+        if (row.n > PP_NETWORK_ITEMS) {
+            pp_sort_range(&sorter, &row);
+            continue;
+        }
+        prefetch_rows(items.keys, row.n * sorter.key_size);
+        prefetch_rows(items.values, row.n * sorter.leaf.value_size);
+        sorter.sort_leaf(&sorter.leaf, &row);
     }
 }
 

@@ -1,5 +1,5 @@
-/* The CPU sort: a stable radix sort, most significant digit first, down to leaves that a vector
- * sorting network finishes.
+/* The CPU sort: a stable radix sort, most significant digit first, down to leaves that fit the
+ * cache, which a vector sorting network finishes.
  *
  * Keys are compared by rank: an unsigned number that is in the order wanted, and equal where keys
  * tie. Ranks are worked out as keys are read and never stored, so every bit of a key is kept.
@@ -7,14 +7,18 @@
 #ifndef PP_SORT_H
 #define PP_SORT_H
 
+#include <string.h>
+
 #include "backend_serial/integer.h"
 #include "backend_serial/offsets.h"
 
 enum {
-    /* The network's words for this many items fill half of the smallest first cache. */
-    PP_LEAF_ITEMS = 4096,
+    /* A line for each of this many buckets, and what is being read, fit the first cache. */
+    PP_CACHED_WAYS = 300,
     /* More buckets than this write to more pages than a TLB holds. */
     PP_MAX_WAYS = 2048,
+    /* Longer leaves would have bins too long, and words too little room beside the index. */
+    PP_MAX_LEAF_ITEMS = 128 << 10,
     /* A sample can mislead. Past this depth bounds are exact, and so every split makes progress. */
     PP_SAMPLED_DEPTH = 6,
     /* What a bucket gathers before it is streamed out. */
@@ -33,37 +37,63 @@ typedef struct pp_range {
     pp_items at, spare, home;
     int64_t n;
     int depth;
-    bool in_hot; /* a range that holds this one has taken the hot buffer */
+
 } pp_range;
+
+static inline void pp_copy_items(pp_items to, pp_items from, int64_t n, size_t key_size,
+                                 size_t value_size)
+{
+    if (to.keys == from.keys)
+        return;
+    memcpy(to.keys, from.keys, n * key_size);
+    if (value_size)
+        memcpy(to.values, from.values, n * value_size);
+}
+
+/* The bits that a rank has inverted, for the keys' sign and direction. */
+static inline uint64_t pp_rank_flip(const pp_sort_args *args)
+{
+    const uint64_t ones = UINT64_MAX >> (64 - 8 * pp_type_size(args->key_type));
+    const uint64_t sign = pp_is_signed_integer(args->key_type) ? ones ^ ones >> 1 : 0;
+    return args->descending ? sign ^ ones : sign;
+}
+
+/* Without values the pointer to them is not null, so that it can be advanced by nothing. */
+static inline pp_items pp_items_of(const pp_sort_args *args)
+{
+    return (pp_items){args->keys, args->value_size ? args->values : args->keys};
+}
+
+/* ---- Maps ---- */
 
 typedef struct pp_bounds {
     uint64_t low, high;
 } pp_bounds;
 
-/* A non-decreasing function from ranks to buckets:
+/* A non-decreasing function from ranks, clamped to the bounds, to buckets:
  *
- *     x = (clamp(rank, bounds) - bounds.low) << up >> down
- *     bucket = curve ? the curve at x : x * scale >> scale_bits
+ *     x = (is_logarithmic ? logarithm(rank - centre) : rank - bounds.low) >> down
+ *     bucket = curve ? the curve at x << up : x * scale >> scale_bits
  */
 typedef struct pp_map {
     pp_bounds bounds;
+    uint64_t centre;
     int up, down, scale_bits, ways;
     uint32_t scale;
     const uint32_t *curve;
+    bool is_logarithmic;
     bool separates;               /* each rank within the bounds has a bucket to itself */
     bool clamps_low, clamps_high; /* there may be ranks outside the bounds */
 } pp_map;
 
-/* A curve is a straight line in each cell. An entry holds its height at the cell's start in the
- * upper half and its rise in the lower, both in fractions of a bucket. */
-enum { PP_CURVE_CELL_BITS = 12, PP_CURVE_FRACTION_BITS = 4 };
-
-static inline uint32_t pp_curve_at(const uint32_t *curve, uint32_t x)
-{
-    const uint32_t entry = curve[x >> 16];
-    return ((entry & 0xffff0000) + (entry & 0xffff) * (x & 0xffff)) >>
-           (16 + PP_CURVE_FRACTION_BITS);
-}
+/* A curve is a straight line in each cell, and a cell is 2^16 wide. Its entry holds the height at
+ * its start in the upper half and the rise in the lower, both in fractions of a bucket. */
+enum {
+    PP_CURVE_CELL_BITS = 12,
+    PP_CURVE_BITS = PP_CURVE_CELL_BITS + 16,
+    PP_CURVE_FRACTION_BITS = 4,
+    PP_OCTAVE_BITS = 20, /* so that 65 octaves on each side of the centre fit a curve */
+};
 
 /* ---- One thread's view of a sort ---- */
 
@@ -72,51 +102,58 @@ typedef struct pp_sorter pp_sorter;
 typedef struct pp_key_kernels {
     bool (*in_order)(uint64_t flip, const void *keys, int64_t n);
     pp_bounds (*bounds)(uint64_t flip, const void *keys, int64_t n);
-    /* Writes each key's bucket, or its x if the map has a curve, and then up to a vector more. */
+    /* Writes each key's bucket, and then up to a vector more. */
     void (*classify)(uint64_t flip, const pp_map *map, const void *keys, int n, uint32_t *buckets);
 } pp_key_kernels;
 
-/* Sorts 2 to PP_LEAF_ITEMS items. */
-typedef void pp_sort_leaf(const pp_sorter *sorter, const pp_range *range);
+typedef struct pp_leaf_sorter {
+    uint64_t flip;
+    size_t value_size;
+    uint32_t *words;
+    int64_t word_count;
+} pp_leaf_sorter;
+
+/* Sorts two items or more, whose words fit. Above PP_NETWORK_ITEMS it may return false with nothing
+ * moved: if the keys are too uneven, or if it needs spare room and that is null. */
+typedef bool pp_sort_leaf(const pp_leaf_sorter *sorter, const pp_range *range);
 
 typedef struct pp_move_kernels {
-    /* Sets sorter->counts to the number of keys in each bucket. */
-    void (*count)(const pp_sorter *sorter, const pp_map *map, const char *keys, int64_t n);
-    /* Moves the items of each bucket b, in order, to index sorter->counts[b] and up. */
+    void (*count)(const pp_sorter *sorter, const pp_map *map, const char *keys, int64_t n,
+                  int64_t *counts);
+    /* Moves the items of each bucket b, in order, to index starts[b] and up. */
     void (*scatter)(const pp_sorter *sorter, const pp_map *map, pp_items from, pp_items to,
-                    int64_t n, bool streams);
+                    int64_t n, const int64_t *starts, bool streams);
     /* memcpy that stores past the caches. */
     void (*stream)(void *to, const void *from, size_t bytes);
 } pp_move_kernels;
-
-/* Where a scatter is in one of the two arrays, for each bucket. */
-typedef struct pp_cursors {
-    char **next;
-    char **burst_next; /* into `bursts`; both are null if the sort never streams */
-    char *bursts;
-} pp_cursors;
 
 struct pp_sorter {
     const pp_key_kernels *keys;
     const pp_move_kernels *move;
     pp_sort_leaf *sort_leaf;
-    uint64_t flip; /* the bits that a rank has inverted, for its sign and direction */
-    size_t key_size, value_size;
-    int leaf_goal; /* the mean size of bucket to aim for */
+    pp_leaf_sorter leaf; /* between leaves, its words hold a split's curve */
+    size_t key_size;
+    int network_goal;
+    int leaf_items;  /* the most that a leaf has words for */
+    int bucket_goal; /* the mean size for a bucket that is to be a leaf */
     int max_ways;
-    int64_t hot_items;
 
-    uint32_t *words; /* a leaf's words, or a split's curve */
-    int64_t *counts;
+    int64_t *starts, *next; /* for each bucket */
+    pp_items bursts;        /* null if the sort never streams */
+    /* Shared by all threads: a place for every PP_NETWORK_ITEMS keys from `origin` on. */
     pp_range *pending;
-    pp_cursors key_cursors, value_cursors;
-    pp_items hot; /* spare room that is reused, and so stays in the cache */
+    const char *origin;
 };
+
+static inline int64_t pp_item_size(const pp_sorter *sorter)
+{
+    return (int64_t)(sorter->key_size + sorter->leaf.value_size);
+}
 
 static inline pp_items pp_items_at(const pp_sorter *sorter, pp_items items, int64_t index)
 {
     return (pp_items){items.keys + index * sorter->key_size,
-                      items.values + index * sorter->value_size};
+                      items.values + index * sorter->leaf.value_size};
 }
 
 /* Part of a range whose items have been scattered to its spare room. */
@@ -129,21 +166,26 @@ static inline pp_range pp_bucket(const pp_sorter *sorter, const pp_range *range,
         .home = pp_items_at(sorter, range->home, begin),
         .n = end - begin,
         .depth = range->depth + 1,
-        .in_hot = range->in_hot,
+
     };
 }
 
 /* ---- radix.c ---- */
 
 void pp_sort_range(const pp_sorter *sorter, const pp_range *range);
-void pp_copy_items(const pp_sorter *sorter, pp_items to, pp_items from, int64_t n);
+/* Sorts those buckets of a scattered range that have at most `limit` items. */
+void pp_sort_buckets(const pp_sorter *sorter, const pp_range *range, const int64_t *starts,
+                     int ways, int64_t limit);
+void pp_send_home(const pp_sorter *sorter, const pp_range *range);
 /* Whether a scatter of n items should store past the caches. */
 bool pp_scatter_streams(const pp_sorter *sorter, int64_t n);
 
 /* ---- sort_map.c ---- */
 
-/* Uses the range's spare room, and keeps a curve in sorter->words. */
-pp_map pp_choose_map(const pp_sorter *sorter, const pp_range *range, int min_ways);
+/* The buckets that one thread should split n items into. */
+int pp_ways_for(const pp_sorter *sorter, int64_t n);
+/* Uses the range's spare room, and keeps a curve in sorter->leaf.words. */
+pp_map pp_choose_map(const pp_sorter *sorter, const pp_range *range, int ways);
 /* Whether no bucket can hold two ranks. Bucket b is items starts[b] to starts[b + 1] - 1. */
 bool pp_map_finishes(const pp_map *map, const int64_t *starts);
 

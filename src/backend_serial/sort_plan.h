@@ -8,11 +8,12 @@ typedef struct pp_sort_plan {
     pp_sorter sorter; /* without its memory */
     const pp_sort_args *args;
     int threads;
-    int64_t first;         /* the index of the first item in any row */
+    int64_t first, total;  /* the items in rows */
     int64_t longest;       /* row; a flat sort has one */
     int64_t spare_items;   /* in all */
     bool spare_per_thread; /* each has room for the longest row; else each row has its own */
     bool streams;
+    int parts; /* the most that a shared split divides a range into */
     size_t thread_bytes, bytes;
     char *memory; /* for the caller to set: `bytes`, aligned to 256 */
 } pp_sort_plan;
@@ -26,8 +27,9 @@ pp_sorter pp_thread_sorter(const pp_sort_plan *plan, int thread);
 /* Items begin to end - 1 of the caller's arrays, with spare room for this thread. */
 pp_range pp_row(const pp_sort_plan *plan, int thread, int64_t begin, int64_t end);
 
-/* Room for the bucket starts of a split that threads share, at this depth. */
+/* For a split that threads share: room for its buckets' starts, and for each part's. */
 int64_t *pp_shared_starts(const pp_sort_plan *plan, int depth);
+int64_t *pp_part_starts(const pp_sort_plan *plan, int64_t part);
 
 /* Sorts those of segments first to last - 1 that have at most `limit` items. */
 void pp_sort_rows(const pp_sort_plan *plan, int thread, int64_t first, int64_t last, int64_t limit);

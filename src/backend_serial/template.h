@@ -25,7 +25,13 @@
 /* For a function that is specialised by its constant arguments. */
 #define PP_INLINE static inline __attribute__((always_inline))
 
+/* For a function whose large frame would slow its caller's short cases. */
+#define PP_NOINLINE static __attribute__((noinline))
+
 /* For a loop over registers or lanes. */
 #define PP_UNROLL _Pragma("GCC unroll 64")
+
+/* For a loop whose body is as short as its own counting. */
+#define PP_UNROLL_4 _Pragma("GCC unroll 4")
 
 #endif
