@@ -42,6 +42,7 @@ support = declare_dependency(
 )
 
 conformance = executable('conformance',
+  'conformance/cpu_methods.c',
   'conformance/fold.c',
   'conformance/known_answers.c',
   'conformance/memory.c',

@@ -55,7 +55,7 @@ PP_INLINE bool ranks_tell_keys(const key *keys, int n)
 
 PP_INLINE packing choose_packing(const pp_leaf_sorter *sorter, const key *keys, int n, int bins)
 {
-    packing p = {.index = {keys, (lane)sorter->flip}, .bins = 1};
+    packing p = {.index.keys = keys, .index.flip = (lane)sorter->flip, .bins = 1};
     const pp_bounds bounds = bounds_of(p.index.flip, keys, n, bins > 1);
     const uint64_t span = bounds.high - bounds.low;
     p.low = (lane)bounds.low;
@@ -148,7 +148,7 @@ PP_INLINE void unpack(const packing *p, int bin, const uint32_t *words, int n, p
 /* A word is the whole rank, so nothing has to be measured first. */
 PP_INLINE void sort_bare(const pp_leaf_sorter *sorter, const pp_range *range, int n)
 {
-    const packing p = {.index = {(const key *)range->at.keys, (lane)sorter->flip}};
+    const packing p = {.index.keys = (const key *)range->at.keys, .index.flip = (lane)sorter->flip};
     pack(&p, 0, n, sorter->words, NULL);
     PP_PER_ISA(pp_sort_words)(sorter->words, n);
     rebuild_keys(&p, 0, sorter->words, n, (key *)range->home.keys);

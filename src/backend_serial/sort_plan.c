@@ -17,6 +17,8 @@ enum {
      * ragged end in every bucket. */
     MAX_PARTS_PER_THREAD = 8,
     MIN_PART_BYTES = 2 << 20,
+    /* A thread's three tables of starts, and its share of the shared ones. */
+    TABLE_BYTES_PER_WAY = (3 + PP_SAMPLED_DEPTH / 2) * sizeof(int64_t),
     ALIGNMENT = PP_BURST_BYTES,
 };
 
@@ -98,14 +100,16 @@ static void plan_leaves(pp_sort_plan *plan, int64_t budget)
         (int)pp_clamp(sorter->leaf.word_count - 2 * PP_NETWORK_SLACK, least, PP_MAX_LEAF_ITEMS);
 }
 
+/* The other half goes to tables and then, if they fit, to bursts. */
 static void plan_splits(pp_sort_plan *plan, int64_t budget)
 {
     pp_sorter *sorter = &plan->sorter;
     const int64_t longest = plan->longest, item_size = pp_item_size(sorter);
     sorter->bucket_goal =
         (int)pp_clamp(BUCKET_BYTES / item_size, sorter->network_goal, sorter->leaf_items / 2);
-    sorter->max_ways =
-        (int)pp_clamp(pp_divide_up(longest, sorter->bucket_goal), PP_CACHED_WAYS, PP_MAX_WAYS);
+    const int64_t ways =
+        pp_min(pp_divide_up(longest, sorter->bucket_goal), budget / 2 / TABLE_BYTES_PER_WAY);
+    sorter->max_ways = (int)pp_clamp(ways, PP_CACHED_WAYS, PP_MAX_WAYS);
     const int64_t parts = longest * item_size / plan->threads / MIN_PART_BYTES;
     if (plan->threads > 1)
         plan->parts = plan->threads * (int)pp_clamp(parts, 1, MAX_PARTS_PER_THREAD);
