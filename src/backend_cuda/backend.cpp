@@ -5,8 +5,10 @@
 #include "backend_cuda/session.h"
 #include "backend_cuda/slots.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 parprim_status describe(pp_call *call, char *text, size_t size)
 {
@@ -20,6 +22,7 @@ parprim_status describe(pp_call *call, char *text, size_t size)
 constexpr pp_device device = {
     .running = running,
     .locate = locate,
+    .locate_captured = locate_captured,
     .trim = trim,
     .enter = enter,
     .leave = leave,

@@ -6,8 +6,10 @@
 #include "backend_cuda/session.h"
 #include "backend_cuda/slots.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 // Below this, waking the other cores costs more than they save.
 constexpr size_t smallest_ferried_bytes = 2 << 20;
@@ -96,12 +98,13 @@ parprim_status copy(pp_call *call, void *dst, const void *src, size_t bytes)
 {
     const Session &session = Session::enqueuing(call);
     Gpu &gpu = *session.gpu;
-    if (bytes >= smallest_ferried_bytes) {
+    if (bytes >= smallest_ferried_bytes && !call->async) {
         const parprim_memory from = locate(src).kind, to = locate(dst).kind;
         const bool to_device = from == PARPRIM_MEM_HOST && to == PARPRIM_MEM_DEVICE;
         const bool to_host = from == PARPRIM_MEM_DEVICE && to == PARPRIM_MEM_HOST;
         if (Ferry *const ferry = to_device || to_host ? take_ferry(gpu) : nullptr) {
-            const size_t chunk_bytes = std::min(Ferry::buffer_bytes, bytes / fewest_chunks / page_bytes * page_bytes);
+            const size_t chunk_bytes =
+                std::min(Ferry::buffer_bytes, bytes / fewest_chunks / page_bytes * page_bytes);
             const cudaError_t error = cross({session, *ferry, static_cast<char *>(dst),
                                              static_cast<const char *>(src), bytes, chunk_bytes},
                                             to_device);

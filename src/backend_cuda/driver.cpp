@@ -5,8 +5,10 @@
 
 #include <atomic>
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 std::atomic<bool> started_before_fork, is_such_a_child;
 

@@ -5,7 +5,8 @@
 
 #include "core/backend.h"
 
-namespace pp {
+namespace pp
+{
 
 struct Driver {
     decltype(&cuPointerGetAttributes) pointer_attributes;

@@ -5,13 +5,15 @@
 
 #include "backend_cuda/session.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 // Between calls the pool keeps at most this share of the GPU's memory.
 constexpr size_t pool_memory_share = 4;
 // No kernel that takes dynamic shared memory declares more than this beside it.
-constexpr int static_shared_bytes = 1024;
+constexpr int static_shared_bytes = 2048;
 
 std::atomic<Gpu *> newest;
 
@@ -56,6 +58,8 @@ cudaError_t set_up(Gpu &gpu)
     PP_CUDA_PASS(cudaDeviceGetAttribute(&concurrent_managed, cudaDevAttrConcurrentManagedAccess,
                                         gpu.device));
     gpu.max_dynamic_shared_bytes -= static_shared_bytes;
+    if (getenv("SMEM"))
+        gpu.max_dynamic_shared_bytes = atoi(getenv("SMEM")); // TUNE
     gpu.prefetches = concurrent_managed;
     PP_CUDA_PASS(add_fault_boxes(gpu));
     return make_pool(gpu);

@@ -12,7 +12,8 @@
 
 #include "backend_cuda/driver.h"
 
-namespace pp {
+namespace pp
+{
 
 // Pinned memory in which a kernel leaves bad data for the host to report.
 struct FaultBox {

@@ -11,7 +11,8 @@
 
 #define PP_DEVICE __device__ __forceinline__
 
-namespace pp {
+namespace pp
+{
 
 constexpr int warp_size = 32;
 constexpr unsigned all_lanes = 0xffffffff;
@@ -56,9 +57,23 @@ PP_DEVICE int bit_length(uint64_t value)
     return 64 - __clzll(value);
 }
 
-PP_DEVICE void prefetch_to_l2(const void *address)
+// Hides a value from the optimizer, which would otherwise work out everything that follows from it
+// ahead of a loop, and spill the results.
+PP_DEVICE int opaque(int value)
 {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+// For one thread: asks for a range of global memory to be brought into L2.
+PP_DEVICE void prefetch_to_l2([[maybe_unused]] const void *start, [[maybe_unused]] int bytes)
+{
+#if __CUDA_ARCH__ >= 900
+    const int skipped = -uintptr_t(start) % 16, whole = (bytes - skipped) & -16;
+    if (whole > 0)
+        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(uintptr_t(start) + skipped),
+                     "r"(whole));
+#endif
 }
 
 // Copies from global to shared memory, past the registers where the size allows.
@@ -136,9 +151,12 @@ parprim_status launch(const Session &session, void (*kernel)(Parameters...), Gri
         attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
         attribute.val.programmaticStreamSerializationAllowed = 1;
     }
-    const cudaLaunchConfig_t config = {
-        dim3(unsigned(grid.blocks)), dim3(grid.threads), grid.shared_bytes, session.stream,
-        &attribute, attribute.id != cudaLaunchAttributeIgnore};
+    const cudaLaunchConfig_t config = {dim3(unsigned(grid.blocks)),
+                                       dim3(grid.threads),
+                                       grid.shared_bytes,
+                                       session.stream,
+                                       &attribute,
+                                       attribute.id != cudaLaunchAttributeIgnore};
     return session.check(cudaLaunchKernelEx(&config, kernel, arguments...));
 }
 
@@ -149,8 +167,9 @@ parprim_status fit_to_gpu(const Session &session, Kernel kernel, Grid &grid)
     // The attribute is shared by all threads, so it is always given the same value.
     constexpr size_t shared_bytes_without_asking = 40 << 10;
     if (grid.shared_bytes > shared_bytes_without_asking)
-        PP_TRY(session.check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                  session.gpu->max_dynamic_shared_bytes)));
+        PP_TRY(
+            session.check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                               session.gpu->max_dynamic_shared_bytes)));
     int per_multiprocessor = 1;
     if (grid.blocks > session.gpu->multiprocessors)
         PP_TRY(session.check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(

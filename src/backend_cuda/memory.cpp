@@ -2,8 +2,10 @@
 #include "backend_cuda/session.h"
 #include "backend_cuda/slots.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 // Allocating and freeing managed memory takes far longer than summing a block this small, so such
 // blocks are kept for reuse, in classes of powers of two. That holds at most 32 MiB.
@@ -95,9 +97,10 @@ void *allocate(pp_call *call, parprim_memory kind, size_t bytes)
         return memory;
     if (kind == PARPRIM_MEM_DEVICE || error != cudaErrorMemoryAllocation)
         return out_of_memory(session, error, "device", bytes);
-    call->services->fail(call, PARPRIM_ERR_MEMORY,
-                         "the system has no %zu bytes of %s memory; free some or ask for fewer bytes",
-                         bytes, kind == PARPRIM_MEM_PINNED ? "pinned" : "managed");
+    call->services->fail(
+        call, PARPRIM_ERR_MEMORY,
+        "the system has no %zu bytes of %s memory; free some or ask for fewer bytes", bytes,
+        kind == PARPRIM_MEM_PINNED ? "pinned" : "managed");
     return nullptr;
 }
 
@@ -108,9 +111,9 @@ parprim_status release(pp_call *call, parprim_memory kind, void *ptr)
         return PARPRIM_OK;
     const cudaError_t error = kind == PARPRIM_MEM_PINNED ? cudaFreeHost(ptr) : cudaFree(ptr);
     if (error == cudaErrorInvalidValue)
-        return call->services->fail(call, PARPRIM_ERR_ARGUMENT,
-                                    "ptr is %p, which starts no block; pass what parprim_alloc gave",
-                                    ptr);
+        return call->services->fail(
+            call, PARPRIM_ERR_ARGUMENT,
+            "ptr is %p, which starts no block; pass what parprim_alloc gave", ptr);
     return session.check(error);
 }
 
@@ -132,8 +135,12 @@ void *take_scratch(pp_call *call, size_t bytes)
 void return_scratch(pp_call *call, void *ptr)
 {
     const Session &session = Session::enqueuing(call);
-    if (!session.desk || uintptr_t(ptr) - uintptr_t(session.desk->workspace) >= Desk::workspace_bytes)
-        cudaFreeAsync(ptr, session.stream);
+    if (session.desk && uintptr_t(ptr) - uintptr_t(session.desk->workspace) < Desk::workspace_bytes)
+        return;
+    cudaFreeAsync(ptr, session.stream);
+    // Only a wait lets the pool hand the block to other streams, or back to the system.
+    if (!call->async)
+        cudaStreamSynchronize(session.stream);
 }
 
 parprim_status trim(pp_call *call)
@@ -143,10 +150,10 @@ parprim_status trim(pp_call *call)
         if (!is_alive(*gpu) || driver()->get_context(&callers_context) != CUDA_SUCCESS)
             continue;
         driver()->set_context(gpu->context);
-        // The pool lets go only of blocks whose release it has seen end.
-        cudaError_t error = cudaDeviceSynchronize();
-        if (!error)
-            error = empty_caches(*gpu);
+        cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+        cudaThreadExchangeStreamCaptureMode(&mode);
+        const cudaError_t error = empty_caches(*gpu);
+        cudaThreadExchangeStreamCaptureMode(&mode);
         driver()->set_context(callers_context);
         if (error)
             return call->services->fail(call, PARPRIM_ERR_DEVICE, "GPU %d failed with %s (%s)",
@@ -154,6 +161,34 @@ parprim_status trim(pp_call *call)
                                         cudaGetErrorString(error));
     }
     return PARPRIM_OK;
+}
+
+// Such a block has an address but no memory until its graph runs, so the driver does not know it.
+pp_place locate_captured(void *stream, const void *ptr)
+{
+    constexpr pp_place host = {PARPRIM_MEM_HOST, -1};
+    CUcontext context;
+    cudaStreamCaptureStatus status;
+    cudaGraph_t graph;
+    size_t count;
+    // Without a current context, a runtime call would make one.
+    if (!running() || driver()->get_context(&context) != CUDA_SUCCESS || !context ||
+        cudaStreamGetCaptureInfo(static_cast<cudaStream_t>(stream), &status, nullptr, &graph) ||
+        status != cudaStreamCaptureStatusActive || cudaGraphGetNodes(graph, nullptr, &count))
+        return host;
+
+    std::vector<cudaGraphNode_t> nodes(count);
+    if (!count || cudaGraphGetNodes(graph, nodes.data(), &count))
+        return host;
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+        cudaGraphNodeType type;
+        cudaMemAllocNodeParams block;
+        if (!cudaGraphNodeGetType(*node, &type) && type == cudaGraphNodeTypeMemAlloc &&
+            !cudaGraphMemAllocNodeGetParams(*node, &block) &&
+            uintptr_t(ptr) - uintptr_t(block.dptr) < block.bytesize)
+            return {PARPRIM_MEM_DEVICE, block.poolProps.location.id};
+    }
+    return host;
 }
 
 void prefetch(pp_call *call, const void *ptr, size_t bytes)

@@ -1,62 +1,64 @@
 #include "backend_cuda/segments.cuh"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 constexpr int block_threads = 512;
-constexpr int batch = 4, batch_offsets = block_threads * batch; // loads in flight
+constexpr int bytes_in_flight = 32; // for each thread
+// A thread indexes a segment that covers up to this many tiles without its warp's help.
+constexpr int most_own_tiles = 16;
 
-// Points the tiles that start after `previous`, and no later than `position`, to offset s. For
-// whole warps, which share the work of a segment that covers many tiles.
-PP_DEVICE void index_segment(const Survey &survey, int64_t s, int64_t previous, int64_t position)
+// Points the tiles from `first` to `last` to offset s. For whole warps.
+PP_DEVICE void index_tiles(const Survey &survey, int64_t s, int64_t first, int64_t last)
 {
-    const int64_t first = (previous >> survey.tile_bits) + 1, last = position >> survey.tile_bits;
-    if (first == last)
-        survey.first_in_tile[first] = s;
-    for (unsigned wide = __ballot_sync(all_lanes, first < last); wide; wide &= wide - 1) {
+    const bool is_wide = last - first >= most_own_tiles;
+#pragma unroll 1
+    for (int64_t t = first; t <= last && !is_wide; t++)
+        survey.first_in_tile[t] = s;
+    for (unsigned wide = __ballot_sync(all_lanes, is_wide); wide; wide &= wide - 1) {
         const int owner = __ffs(wide) - 1;
         const int64_t owners_s = __shfl_sync(all_lanes, s, owner);
         const int64_t owners_last = __shfl_sync(all_lanes, last, owner);
+#pragma unroll 1
         for (int64_t t = __shfl_sync(all_lanes, first, owner) + lane_id(); t <= owners_last;
              t += warp_size)
             survey.first_in_tile[t] = owners_s;
     }
 }
 
-// Offsets count + 1 and -1 are imagined, past the last tile and before the first. A share stops at
-// its first bad batch, so that offsets which swing back and forth index no tile twice.
-PP_DEVICE uint8_t survey_share(const Survey &survey)
+// A share stops at its first bad batch, so that offsets which swing back and forth index no tile
+// twice. Unsigned arithmetic takes a position below 0 above the `limit`.
+template <class Word>
+PP_DEVICE uint8_t survey_share(const Survey &survey, Word limit)
 {
+    constexpr int batch = bytes_in_flight / sizeof(Word), batch_offsets = batch * block_threads;
     __shared__ unsigned first_bad;
-    const Offsets &offsets = survey.offsets;
-    const int64_t begin = blockIdx.x * survey.share;
-    const int64_t end = min(begin + survey.share, offsets.count + 2);
+    const Word *const offsets = static_cast<const Word *>(survey.offsets.data);
+    const Word base = survey.offsets.base;
+    const int64_t end = min((blockIdx.x + 1) * survey.share, survey.offsets.count + 1);
     if (threadIdx.x == 0)
         first_bad = batch_offsets;
 
     bool has_empty = false;
-    for (int64_t start = begin; start < end; start += batch_offsets) {
-        int64_t previous[batch], position[batch];
-        unsigned bad_at = batch_offsets;
+    for (int64_t start = blockIdx.x * survey.share; start < end; start += batch_offsets) {
+        const int64_t own = start + threadIdx.x;
+        const int left = min(end - own, int64_t(batch_offsets));
+        Word previous[batch], position[batch];
 #pragma unroll
         for (int i = 0; i < batch; i++) {
-            const int64_t s = start + i * block_threads + threadIdx.x;
-            previous[i] = s > 0 && s < end ? offsets[s - 1] : -1;
-            position[i] = s >= end ? -1 : s <= offsets.count ? offsets[s] : 0;
+            const int at = i * block_threads;
+            position[i] = at < left ? __ldg(offsets + own + at) : base;
+            previous[i] = at < left ? __ldg(offsets + own + at - (at || own)) : base;
         }
+        unsigned bad_at = batch_offsets;
 #pragma unroll
         for (int i = batch - 1; i >= 0; i--) {
-            const int64_t s = start + i * block_threads + threadIdx.x;
-            if (s < end && s <= offsets.count) {
-                if (uint64_t(position[i]) > uint64_t(survey.n) || position[i] < previous[i])
-                    bad_at = s - start;
-                has_empty |= position[i] == previous[i];
-            } else if (s < end) {
-                position[i] = survey.tiles << survey.tile_bits;
-            }
-            // The share before this one reports a negative offset.
-            previous[i] = max(previous[i], int64_t(-1));
-            previous[i] = min(previous[i], position[i]);
+            position[i] -= base, previous[i] -= base;
+            if (position[i] > limit || position[i] < previous[i])
+                bad_at = i * block_threads + threadIdx.x;
+            has_empty |= i * block_threads < left && (i || own) && position[i] == previous[i];
         }
         if (__syncthreads_or(bad_at < batch_offsets)) {
             atomicMin(&first_bad, bad_at);
@@ -66,23 +68,41 @@ PP_DEVICE uint8_t survey_share(const Survey &survey)
             return Survey::bad;
         }
 #pragma unroll
-        for (int i = 0; i < batch; i++)
-            if (survey.first_in_tile)
-                index_segment(survey, start + i * block_threads + threadIdx.x, previous[i],
-                              position[i]);
+        for (int i = 0; i < batch; i++) {
+            const Word before = previous[i] >> survey.tile_bits,
+                       last = position[i] >> survey.tile_bits;
+            if (survey.tiles && __any_sync(all_lanes, before != last))
+                index_tiles(survey, own + i * block_threads, before + int64_t(1), last);
+        }
     }
     return __syncthreads_or(has_empty) ? Survey::has_empty_segment : 0;
 }
 
+// The tiles that start at or before the first offset, and after the last.
+PP_DEVICE void index_outer_tiles(const Survey &survey)
+{
+    const uint64_t first = survey.offsets[0], last = survey.offsets[survey.offsets.count];
+    if (max(first, last) > uint64_t(survey.n))
+        return;
+    const int64_t own = blockIdx.x * block_threads + threadIdx.x, step = gridDim.x * block_threads;
+    for (int64_t t = own; t <= first >> survey.tile_bits; t += step)
+        survey.first_in_tile[t] = 0;
+    for (int64_t t = own + (last >> survey.tile_bits) + 1; t <= survey.tiles; t += step)
+        survey.first_in_tile[t] = survey.offsets.count + 1;
+}
+
+template <class Word>
 __global__ void __launch_bounds__(block_threads, 2)
-    survey_kernel(const Survey survey, uint4 *clear, int64_t clear_count)
+    survey_kernel(const Survey survey, Word limit, uint4 *clear, int64_t clear_count)
 {
     release_next_kernel();
     for (int64_t i = blockIdx.x * block_threads + threadIdx.x; i < clear_count;
          i += gridDim.x * block_threads)
         clear[i] = {};
+    if (survey.tiles)
+        index_outer_tiles(survey);
 
-    const uint8_t verdict = survey_share(survey);
+    const uint8_t verdict = survey_share(survey, limit);
     if (threadIdx.x == 0)
         survey.verdicts[blockIdx.x] = verdict;
     if (blockIdx.x == 0 && threadIdx.x >= gridDim.x && threadIdx.x < Survey::max_shares)
@@ -93,7 +113,7 @@ __global__ void __launch_bounds__(block_threads, 2)
 
 Survey::Survey(const pp_segments &segments, int64_t n) : offsets(segments), n(n)
 {
-    const int64_t surveyed = segments.count + 2;
+    const int64_t surveyed = segments.count + 1;
     share = ceil_div(ceil_div(surveyed, max_shares), block_threads) * block_threads;
     shares = ceil_div(surveyed, share);
 }
@@ -117,9 +137,15 @@ parprim_status Survey::run(Session &session, void *clear, size_t bytes)
 {
     PP_TRY(session.fault_sink(sink));
     const int64_t clear_count = bytes / sizeof(uint4);
-    const int64_t clearers = std::min<int64_t>(clear_count / batch_offsets, max_shares);
-    return launch(session, survey_kernel, {std::max<int64_t>(shares, clearers), block_threads}, *this,
-                  static_cast<uint4 *>(clear), clear_count);
+    const int64_t helpers =
+        std::min<int64_t>(std::max(clear_count, tiles) / (4 * block_threads), max_shares);
+    const Grid grid = {std::max<int64_t>(shares, helpers), block_threads};
+    const uint64_t limit = std::min<uint64_t>(n, pp_integer_max(offsets.type) - offsets.base);
+    const auto kernel = [&](auto word) {
+        return launch(session, survey_kernel<decltype(word)>, grid, *this, limit,
+                      static_cast<uint4 *>(clear), clear_count);
+    };
+    return offsets.is_wide() ? kernel(uint64_t()) : kernel(uint32_t());
 }
 
 } // namespace pp

@@ -4,7 +4,8 @@
 
 #include "backend_cuda/kernel.cuh"
 
-namespace pp {
+namespace pp
+{
 
 // Offset s, for s from 0 to count, as a position counted from 0.
 struct Offsets {
@@ -18,9 +19,11 @@ struct Offsets {
     {
     }
 
+    __host__ __device__ bool is_wide() const { return type == PARPRIM_I64 || type == PARPRIM_U64; }
+
     PP_DEVICE int64_t operator[](int64_t s) const
     {
-        if (type == PARPRIM_I64 || type == PARPRIM_U64)
+        if (is_wide())
             return __ldg(static_cast<const uint64_t *>(data) + s) - base;
         const uint32_t bits = __ldg(static_cast<const uint32_t *>(data) + s);
         return (type == PARPRIM_I32 ? int64_t(int32_t(bits)) : int64_t(bits)) - base;
@@ -59,7 +62,7 @@ struct Survey {
     {
         constexpr uint64_t bad_bytes = bad * (UINT64_MAX / 0xff);
         const uint64_t own = reinterpret_cast<const uint64_t *>(verdicts)[lane_id()];
-        return !__any_sync(all_lanes, own & bad_bytes);
+        return !__any_sync(all_lanes, (own & bad_bytes) != 0);
     }
 
     // For whole warps of one later kernel.

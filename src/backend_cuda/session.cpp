@@ -5,8 +5,10 @@
 #include <memory>
 #include <utility>
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 // Watching pinned memory sees a result about 2 us before a synchronise returns. After this long
 // that no longer matters, and the synchronise can sleep and see errors.
@@ -209,9 +211,10 @@ parprim_status enter(pp_call *call)
     if (const cudaError_t error = cudaGetDeviceCount(&device_count))
         return unavailable(call, why_not_started(error));
     if (call->device >= device_count)
-        return call->services->fail(call, PARPRIM_ERR_UNAVAILABLE,
-                                    "the cuda backend cannot run: no device %d; use one from 0 to %d",
-                                    call->device, device_count - 1);
+        return call->services->fail(
+            call, PARPRIM_ERR_UNAVAILABLE,
+            "the cuda backend cannot run: no device %d; use one from 0 to %d", call->device,
+            device_count - 1);
 
     auto *const session = new Session{};
     session->call = call;

@@ -10,7 +10,8 @@
             return pp_error;                                                                       \
     } while (0)
 
-namespace pp {
+namespace pp
+{
 
 // Where a kernel reports bad data, and in whose name.
 struct FaultSink {

@@ -3,8 +3,10 @@
 #include "backend_cuda/kernel.cuh"
 #include "backend_cuda/slots.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 __global__ void store_kernel(void *dst, uint64_t value, size_t size)
 {

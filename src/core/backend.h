@@ -127,11 +127,14 @@ typedef struct pp_place {
 } pp_place;
 
 /* What a backend with memory and a queue of its own gives the core, to stage and order with.
- * The first three never start the device. The rest are called between enter and leave. */
+ * The first four never start the device. The rest are called between enter and leave. */
 typedef struct pp_device {
     /* Has this process started the device? */
     bool (*running)(void);
     pp_place (*locate)(const void *ptr);
+    /* For a pointer that locate does not know: is it of a block that work captured on the stream
+     * will allocate? */
+    pp_place (*locate_captured)(void *stream, const void *ptr);
     parprim_status (*trim)(pp_call *call);
 
     /* Makes call->device current, or fails with ERR_UNAVAILABLE and the reason. */

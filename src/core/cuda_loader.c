@@ -12,11 +12,6 @@
 #include <string.h>
 #include <time.h>
 
-/* Loading the driver, starting it and making a context take well over 10 ms, so for this long
- * after the driver was seen to be absent there can be no device pointer. The look itself takes the
- * dynamic linker's lock, on which threads that make many small calls would queue. */
-enum { DRIVER_ABSENCE_HOLDS_NS = 1000000 };
-
 static char library_directory[PATH_MAX];
 static const pp_backend *backend;
 static char failure[PATH_MAX + 128];
@@ -61,24 +56,27 @@ static int is_driver(struct dl_phdr_info *object, size_t size, void *unused)
     return strstr(object->dlpi_name, "libcuda.so") != NULL;
 }
 
+/* Loading the driver, starting it and making a context take many ticks of the coarse clock, so one
+ * look for each tick misses no device pointer. The look takes the dynamic linker's lock, on which
+ * threads that make many small calls would otherwise queue. */
 bool pp_cuda_driver_loaded(void)
 {
     static atomic_bool loaded;
-    static _Atomic int64_t absent_until;
+    static _Atomic int64_t absent_at = -1;
     if (atomic_load_explicit(&loaded, memory_order_relaxed))
         return true;
 
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    const int64_t now = time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
-    if (now < atomic_load_explicit(&absent_until, memory_order_relaxed))
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    const int64_t tick = time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+    if (tick == atomic_load_explicit(&absent_at, memory_order_relaxed))
         return false;
 
     if (dl_iterate_phdr(is_driver, NULL)) {
         atomic_store_explicit(&loaded, true, memory_order_relaxed);
         return true;
     }
-    atomic_store_explicit(&absent_until, now + DRIVER_ABSENCE_HOLDS_NS, memory_order_relaxed);
+    atomic_store_explicit(&absent_at, tick, memory_order_relaxed);
     return false;
 }
 

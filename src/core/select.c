@@ -68,6 +68,14 @@ bool pp_try_accelerator(pp_job *job)
     return job->accelerator;
 }
 
+static pp_place locate(const pp_job *job, const pp_device *device, const void *ptr)
+{
+    const pp_place place = device->locate(ptr);
+    if (place.kind == PARPRIM_MEM_HOST && (job->policy_flags & PARPRIM_ASYNC) && job->call.stream)
+        return device->locate_captured(job->call.stream, ptr);
+    return place;
+}
+
 static data_survey survey_operands(pp_job *job, const pp_device *device)
 {
     data_survey survey = {.device = -1};
@@ -77,7 +85,7 @@ static data_survey survey_operands(pp_job *job, const pp_device *device)
         if (!operand->count)
             continue;
         if (device)
-            operand->place = device->locate(operand->user);
+            operand->place = locate(job, device, operand->user);
         if (operand->place.kind != PARPRIM_MEM_HOST)
             survey.known_to_device = true;
         /* The first operand in a GPU's own memory decides; other kinds are reachable from all. */

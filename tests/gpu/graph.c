@@ -161,3 +161,27 @@ Test(graph, a_stream_ordered_allocator_serves_calls_and_captures)
     }
     cr_expect_gt(account.taken, 0);
 }
+
+/* Until the graph runs, such an array has an address but no memory. */
+Test(graph, may_allocate_the_arrays_itself)
+{
+    enum { N = 1000000 };
+    const parprim_policy policy = async_policy();
+    uint32_t *keys, *total;
+    assert_cuda(cudaMallocHost((void **)&total, sizeof *total));
+
+    cudaGraph_t graph;
+    assert_cuda(cudaStreamBeginCapture(policy.stream, cudaStreamCaptureModeGlobal));
+    assert_cuda(cudaMallocAsync((void **)&keys, N * sizeof *keys, policy.stream));
+    assert_cuda(cudaMemsetAsync(keys, 1, N * sizeof *keys, policy.stream));
+    assert_ok(parprim_sort(&policy, keys + 1, N - 1, 0));
+    assert_ok(parprim_reduce(&policy, PARPRIM_SUM, keys, N, total));
+    assert_cuda(cudaFreeAsync(keys, policy.stream));
+    assert_cuda(cudaStreamEndCapture(policy.stream, &graph));
+
+    cudaGraphExec_t executable;
+    assert_cuda(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    assert_cuda(cudaGraphLaunch(executable, policy.stream));
+    assert_ok(parprim_wait(&policy));
+    cr_expect_eq(*total, UINT32_C(0x01010101) * N);
+}

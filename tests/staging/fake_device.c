@@ -172,6 +172,12 @@ static parprim_status store(pp_call *call, void *dst, uint64_t value, size_t siz
     return enqueue(call, (task){STORE, .dst = dst, .bytes = size, .value = value});
 }
 
+static pp_place locate_captured(void *stream, const void *ptr)
+{
+    (void)stream;
+    return fake_locate(ptr);
+}
+
 static void prefetch(pp_call *call, const void *ptr, size_t bytes)
 {
     (void)call;
@@ -279,6 +285,7 @@ static const pp_backend *open_fake(const char **why_not)
     static const pp_device device = {
         .running = running,
         .locate = fake_locate,
+        .locate_captured = locate_captured,
         .trim = trim,
         .enter = enter,
         .leave = leave,

@@ -5,7 +5,8 @@
 
 #include "backend_cuda/fold/tile.cuh"
 
-namespace pp {
+namespace pp
+{
 
 template <class T>
 struct Total {
@@ -106,7 +107,7 @@ struct Chain {
 enum : unsigned { slot_empty, slot_open, slot_closed };
 
 // Leaves L2 to the blocks that are moving data.
-constexpr unsigned poll_pause_ns = 100;
+constexpr unsigned poll_pause_ns = 200;
 
 // For one warp.
 template <class Op, class T>
@@ -235,6 +236,9 @@ PP_DEVICE void scan_run(Op op, Tile<T> &tile, const Bases<Op> &bases, unsigned h
     }
 }
 
+// A few microseconds of reading. Twice as far ahead, tiles leave L2 before they are used.
+constexpr int prefetched_tiles = 192;
+
 // What the flat and the segmented scan, and the segmented reduce, are given.
 template <class Op>
 struct Fold {
@@ -255,6 +259,16 @@ struct Fold {
     }
 
     int64_t tiles() const { return ceil_div(n, Tile<typename Op::Value>::items); }
+
+    // Starts the load of this block's tile, of which only items from `begin` to `end` exist.
+    PP_DEVICE Extent start_load(Tile<typename Op::Value> &tile, int64_t begin, int64_t end) const
+    {
+        const Extent extent = tile.extent(blockIdx.x, begin, end);
+        tile.template start_load<Op>(in, input, blockIdx.x, extent);
+        if (const int64_t later = int64_t(blockIdx.x) + prefetched_tiles; threadIdx.x == 0)
+            tile.prefetch(in, input.size, later, tile.extent(later, begin, end));
+        return extent;
+    }
 };
 
 } // namespace pp

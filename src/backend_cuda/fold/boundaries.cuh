@@ -5,7 +5,19 @@
 #include "backend_cuda/fold/bases.cuh"
 #include "backend_cuda/segments.cuh"
 
-namespace pp {
+namespace pp
+{
+
+// Starts the load of this block's tile. It need not wait for the survey: items are there to be read
+// if the first and last offsets are good.
+template <class Op>
+PP_DEVICE Extent start_segmented_load(const Fold<Op> &fold, const Offsets &offsets,
+                                      Tile<typename Op::Value> &tile)
+{
+    const uint64_t begin = offsets[0], end = offsets[offsets.count];
+    const bool are_good = begin <= end && end <= uint64_t(fold.n);
+    return fold.start_load(tile, are_good ? begin : 0, are_good ? end : 0);
+}
 
 template <class T>
 struct Boundaries {
@@ -15,12 +27,10 @@ struct Boundaries {
     const Offsets &offsets;
     int64_t start;       // of the tile
     int64_t first, last; // the offsets in the tile, and the first one after it
-    Extent extent;
 
     PP_DEVICE Boundaries(const Survey &survey, int64_t tile)
         : offsets(survey.offsets), start(tile * Tile<T>::items), first(survey.first_in_tile[tile]),
-          last(min(survey.first_in_tile[tile + 1], survey.offsets.count)),
-          extent(Tile<T>::extent(tile, offsets[0], offsets[offsets.count]))
+          last(min(survey.first_in_tile[tile + 1], survey.offsets.count))
     {
     }
 
@@ -32,28 +42,35 @@ struct Boundaries {
         if (last - first > most_read)
             return search_own_run(visit);
 
+        // All but the last are in the tile, so their low 32 bits tell where.
         constexpr int batch = 4; // loads in flight
-        const int count = last - first + 1;
+        const int count = last - first, stride = offsets.is_wide() ? 2 : 1;
+        const uint32_t *const words = static_cast<const uint32_t *>(offsets.data) + first * stride;
+        const uint32_t origin = start + offsets.base;
+        if (threadIdx.x == tile_threads - 1 && count >= 0)
+            if (const int at = place(last); at != beyond)
+                visit(last, at);
         for (int i = threadIdx.x; i < count; i += batch * tile_threads) {
-            int at[batch];
+            uint32_t loaded[batch];
 #pragma unroll
             for (int b = 0; b < batch; b++)
-                at[b] = i + b * tile_threads < count ? place(first + i + b * tile_threads) : beyond;
+                loaded[b] = __ldg(words + min(i + b * tile_threads, count - 1) * stride);
 #pragma unroll
             for (int b = 0; b < batch; b++)
-                if (at[b] != beyond)
-                    visit(first + i + b * tile_threads, at[b]);
+                if (i + b * tile_threads < count)
+                    visit(first + i + b * tile_threads, loaded[b] - origin);
         }
     }
 
-    // For all threads of the block: bit i is set if item i of this thread's run starts a segment.
-    PP_DEVICE unsigned heads_of_run() const
+    // For all threads of the block. Sets bit i of heads[r] if item i of run r starts a segment, and
+    // returns this thread's word.
+    PP_DEVICE unsigned mark_heads(unsigned (&heads)[tile_threads + 1]) const
     {
         constexpr int run_items = Tile<T>::run_items;
-        __shared__ unsigned heads[tile_threads + 1];
         heads[threadIdx.x] = 0;
         __syncthreads();
-        for_each([&](int64_t, unsigned at) { atomicOr(&heads[at / run_items], 1u << at % run_items); });
+        for_each(
+            [&](int64_t, unsigned at) { atomicOr(&heads[at / run_items], 1u << at % run_items); });
         __syncthreads();
         return heads[threadIdx.x];
     }
@@ -61,7 +78,10 @@ struct Boundaries {
   private:
     static constexpr int beyond = Tile<T>::items + 1;
 
-    PP_DEVICE int place(int64_t s) const { return min(offsets[s] - start, int64_t(beyond)); }
+    PP_DEVICE int place(int64_t s) const
+    {
+        return min(offsets[s] - start, int64_t(beyond));
+    }
 
     template <class Visit>
     PP_DEVICE void search_own_run(Visit visit) const

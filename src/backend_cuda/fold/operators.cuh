@@ -7,7 +7,8 @@
 
 #include "backend_cuda/kernel.cuh"
 
-namespace pp {
+namespace pp
+{
 
 template <class T>
 struct Arithmetic {
@@ -186,7 +187,8 @@ PP_DEVICE void with_output_type(int size, Visit visit)
 template <class T>
 PP_DEVICE void store_result(void *out, int size, int64_t index, T result)
 {
-    with_output_type<T>(size, [&](auto item) { static_cast<decltype(item) *>(out)[index] = result; });
+    with_output_type<T>(size,
+                        [&](auto item) { static_cast<decltype(item) *>(out)[index] = result; });
 }
 
 } // namespace pp

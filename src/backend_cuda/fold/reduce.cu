@@ -1,10 +1,13 @@
 // Reduce in one launch. A warp takes a tile of docs/float-order.md, a block takes an aligned power
-// of two of tiles, which is a subtree of the order, and the last block to finish joins the subtrees.
+// of two of tiles, which is a subtree of the order, and the last block to finish joins the
+// subtrees.
 #include "backend_cuda/fold/operators.cuh"
 #include "backend_cuda/slots.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 constexpr int block_threads = 256, block_warps = block_threads / warp_size;
 constexpr int rows = PP_REDUCE_TILE_ROWS, thread_bytes = PP_REDUCE_ROW_BYTES / warp_size;
@@ -151,7 +154,7 @@ __global__ void __launch_bounds__(block_threads, 4) reduce_kernel(const Reductio
     }
     __syncthreads();
     Carry total = join_threads<Op>(threadIdx.x < job.tiles_per_block ? tile_totals[threadIdx.x]
-                                                                    : Carry(Op::neutral()));
+                                                                     : Carry(Op::neutral()));
 
     if (gridDim.x > 1) {
         bool is_last = false;
@@ -171,7 +174,8 @@ __global__ void __launch_bounds__(block_threads, 4) reduce_kernel(const Reductio
     if (threadIdx.x == 0) {
         const typename Job::T result = job.op.leave(typename Job::T(total));
         if (job.result_tag)
-            publish(static_cast<TaggedValue *>(job.out), bit_cast<uint64_t>(result), job.result_tag);
+            publish(static_cast<TaggedValue *>(job.out), bit_cast<uint64_t>(result),
+                    job.result_tag);
         else
             store_result(job.out, job.out_size, 0, result);
     }

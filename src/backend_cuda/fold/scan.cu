@@ -2,8 +2,10 @@
 #include "backend_cuda/fold/bases.cuh"
 #include "backend_cuda/slots.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 template <class Op>
 __global__ void __launch_bounds__(tile_threads, resident_tiles)
@@ -12,9 +14,8 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
     using T = typename Op::Value;
     __shared__ Tile<T> tile;
     const Op op = fold.op;
-    const Extent extent = Tile<T>::extent(blockIdx.x, 0, fold.n);
 
-    tile.template start_load<Op>(fold.in, fold.input, blockIdx.x, extent);
+    const Extent extent = fold.start_load(tile, 0, fold.n);
     tile.finish_load();
     const Bases<Op> bases = await_bases<Op>(chain, blockIdx.x, total_of_run<false>(op, tile, 0),
                                             op.enter(bit_cast<T>(fold.seed)));
@@ -44,18 +45,23 @@ PP_DEVICE void report_once(const Counts &counts, bool found, const pp_fault &fau
     if (found)
         atomicMin(&reporter, threadIdx.x);
     __syncthreads();
-    if (threadIdx.x == reporter && !(counts.reported && atomicExch(counts.reported + fault.kind, 1)))
+    if (threadIdx.x == reporter &&
+        !(counts.reported && atomicExch(counts.reported + fault.kind, 1)))
         report(counts.sink, fault);
 }
 
 // An exclusive sum of n + 1 items. The first sum to pass the limit has an exact base, so it is seen
 // whatever wraps after it.
 template <class T>
-__global__ void __launch_bounds__(tile_threads, 4) offsets_kernel(const Counts counts, const Chain chain)
+__global__ void __launch_bounds__(tile_threads, 4)
+    offsets_kernel(const Counts counts, const Chain chain)
 {
     __shared__ Tile<T> tile;
     const pp_offsets_args &args = counts.args;
     const int64_t start = int64_t(blockIdx.x) * Tile<T>::items;
+
+    if (const int64_t later = int64_t(blockIdx.x) + prefetched_tiles; threadIdx.x == 0)
+        tile.prefetch(args.counts, counts.storage.size, later, tile.extent(later, 0, args.n));
 
     int negative_at = -1;
     int64_t negative = 0;
@@ -126,7 +132,8 @@ parprim_status scan(pp_call *call, const pp_fold_args *args)
         Chain chain = {};
         unsigned *no_flags;
         PP_TRY(prepare_chain(session, fold.tiles(), chain, no_flags));
-        return launch(session, scan_kernel<decltype(op)>, {fold.tiles(), tile_threads}, fold, chain);
+        return launch(session, scan_kernel<decltype(op)>, {fold.tiles(), tile_threads}, fold,
+                      chain);
     });
 }
 

@@ -4,8 +4,10 @@
 #include "backend_cuda/fold/boundaries.cuh"
 #include "backend_cuda/slots.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 constexpr int finish_threads = 256, finish_warps = finish_threads / warp_size;
 
@@ -22,37 +24,39 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
 {
     using T = typename Op::Value;
     __shared__ Tile<T> tile;
-    __shared__ T run_bases[tile_threads], group_bases[PP_SCAN_TILE_GROUPS];
+    __shared__ unsigned heads[tile_threads + 1];
+    struct alignas(2 * sizeof(T)) RunBases {
+        T run, group;
+    };
+    __shared__ RunBases run_bases[tile_threads];
+    const Extent extent = start_segmented_load(fold, survey.offsets, tile);
     await_previous_kernel();
     const Boundaries<T> boundaries(survey, blockIdx.x);
-    if (!survey.passed_or_report() || boundaries.extent.begin >= boundaries.extent.end)
-        return;
+    if (!survey.passed_or_report() || extent.begin >= extent.end)
+        return tile.finish_load();
 
-    tile.template start_load<Op>(fold.in, fold.input, blockIdx.x, boundaries.extent);
-    const unsigned heads = boundaries.heads_of_run();
+    const unsigned own_heads = boundaries.mark_heads(heads);
     tile.finish_load();
-    const InnerBases<T> bases = inner_bases<Op>(total_of_run<true>(fold.op, tile, heads));
-    run_bases[threadIdx.x] = bases.run.value;
-    if (lane_id() == 0)
-        group_bases[warp_id()] = bases.group.value;
+    const InnerBases<T> bases = inner_bases<Op>(total_of_run<true>(fold.op, tile, own_heads));
+    run_bases[threadIdx.x] = {bases.run.value,
+                              bases.run.has_head ? Op::neutral() : bases.group.value};
     if (threadIdx.x == 0)
         pieces.tile_totals[blockIdx.x] = bases.tile_total.value;
     __syncthreads();
 
-    boundaries.for_each([&](int64_t s, int end) {
-        const int begin = s ? max(survey.offsets[s - 1] - boundaries.start, int64_t(-1)) : end;
-        if (begin == end || end == 0)
+    // What this writes for an empty or a crossing segment, the next kernel replaces.
+    boundaries.for_each([&](int64_t s, unsigned end) {
+        if (s == 0 || end == 0)
             return;
-        const int run = (end - 1) / Tile<T>::run_items, group = run / warp_size;
+        const unsigned run = (end - 1) / Tile<T>::run_items, item = (end - 1) % Tile<T>::run_items;
         T total = tile.item(end - 1);
-        if (begin < run * Tile<T>::run_items)
-            total = Op::combine(run_bases[run], total);
-        if (begin < group * Tile<T>::group_items)
-            total = Op::combine(group_bases[group], total);
-        if (begin < 0)
+        if (!(heads[run] << (31 - item))) {
+            const RunBases base = run_bases[run];
+            total = Op::combine(base.group, Op::combine(base.run, total));
+        }
+        if (s == boundaries.first)
             pieces.tile_fronts[blockIdx.x] = total;
-        else
-            store_result(fold.out, fold.out_size, s - 1, fold.op.leave(total));
+        store_result(fold.out, fold.out_size, s - 1, fold.op.leave(total));
     });
 }
 
@@ -68,9 +72,18 @@ PP_DEVICE T join_pieces(const Pieces<T> &pieces, int64_t first, int64_t last)
     for (int64_t span = first / span_tiles; span <= last_span; span += warp_size) {
         const int64_t start = (span + lane_id()) * span_tiles;
         T in_span = Op::neutral();
-#pragma unroll 8
-        for (int64_t tile = max(start, first); tile < min(start + span_tiles, last + 1); tile++)
-            in_span = Op::combine(in_span, (tile < last ? pieces.tile_totals : pieces.tile_fronts)[tile]);
+        constexpr int batch = 8; // loads in flight
+        const int64_t end = min(start + span_tiles, last + 1);
+        for (int64_t tile = max(start, first); tile < end; tile += batch) {
+            T loaded[batch];
+#pragma unroll
+            for (int i = 0; i < batch; i++) {
+                const T *const from = tile + i < last ? pieces.tile_totals : pieces.tile_fronts;
+                loaded[i] = tile + i < end ? from[tile + i] : Op::neutral();
+            }
+            for (const T piece : loaded)
+                in_span = Op::combine(in_span, piece);
+        }
         const int spans = min(last_span - span + 1, int64_t(warp_size));
         for (int lane = 0; lane < spans; lane++)
             carry = Op::combine(carry, Carry(__shfl_sync(all_lanes, in_span, lane)));
@@ -78,20 +91,21 @@ PP_DEVICE T join_pieces(const Pieces<T> &pieces, int64_t first, int64_t last)
     return T(carry);
 }
 
-template <class Op>
-PP_DEVICE void finish_crossing_segment(const Fold<Op> &fold, const Survey &survey,
-                                       const Pieces<typename Op::Value> &pieces, int64_t tile)
-{
-    const int64_t s = survey.first_in_tile[tile], start = tile << survey.tile_bits;
-    if (s == 0 || s > survey.offsets.count)
-        return;
-    const int64_t begin = survey.offsets[s - 1], end = survey.offsets[s];
-    if (end == start || (end - 1) >> survey.tile_bits != tile)
-        return;
-    const auto total = join_pieces<Op>(pieces, begin >> survey.tile_bits, tile);
-    if (lane_id() == 0)
-        store_result(fold.out, fold.out_size, s - 1, fold.op.leave(total));
-}
+// The segment that ends in a tile and began in an earlier one.
+struct Crossing {
+    int64_t segment = -1, first_tile;
+
+    PP_DEVICE Crossing(const Survey &survey, int64_t tile)
+    {
+        const int64_t s = tile < survey.tiles ? survey.first_in_tile[tile] : 0;
+        // The index is not to be trusted before the verdicts are read.
+        if (s <= 0 || s > survey.offsets.count)
+            return;
+        first_tile = survey.offsets[s - 1] >> survey.tile_bits;
+        if ((survey.offsets[s] - 1) >> survey.tile_bits == tile)
+            segment = s - 1;
+    }
+};
 
 template <class Op>
 PP_DEVICE void fill_empty_segments(const Fold<Op> &fold, const Survey &survey, int share, int part,
@@ -112,12 +126,19 @@ template <class Op>
 __global__ void __launch_bounds__(finish_threads)
     finish_kernel(const Fold<Op> fold, const Survey survey, const Pieces<typename Op::Value> pieces)
 {
-    await_previous_kernel();
-    if (!survey.passed())
-        return;
+    // The survey has ended, or the kernel between would not have let this one start.
     const int64_t tile = int64_t(blockIdx.x) * finish_warps + warp_id();
-    if (tile < survey.tiles)
-        finish_crossing_segment(fold, survey, pieces, tile);
+    const Crossing crossing(survey, tile);
+    const bool passed = survey.passed();
+    await_previous_kernel();
+    if (!passed)
+        return;
+
+    if (crossing.segment >= 0) {
+        const auto total = join_pieces<Op>(pieces, crossing.first_tile, tile);
+        if (lane_id() == 0)
+            store_result(fold.out, fold.out_size, crossing.segment, fold.op.leave(total));
+    }
     fill_empty_segments(fold, survey, blockIdx.x % survey.shares, blockIdx.x / survey.shares,
                         gridDim.x / survey.shares);
 }
@@ -136,8 +157,8 @@ parprim_status run(Session &session, const pp_fold_args &args, Op op)
     PP_TRY(survey.run(session, nullptr, 0));
 
     const Fold fold(op, args);
-    PP_TRY(launch(session, reduce_tiles_kernel<Op>, {survey.tiles, tile_threads, Start::early}, fold,
-                  survey, pieces));
+    PP_TRY(launch(session, reduce_tiles_kernel<Op>, {survey.tiles, tile_threads, Start::early},
+                  fold, survey, pieces));
     // Enough blocks to fill the GPU when there are many segments and few items.
     const int64_t parts = std::max(ceil_div(ceil_div(survey.tiles, finish_warps), survey.shares),
                                    std::min<int64_t>(survey.share / finish_threads, 4));

@@ -2,8 +2,10 @@
 #include "backend_cuda/fold/boundaries.cuh"
 #include "backend_cuda/slots.h"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 template <class Op>
 __global__ void __launch_bounds__(tile_threads, resident_tiles)
@@ -11,19 +13,20 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
 {
     using T = typename Op::Value;
     __shared__ Tile<T> tile;
+    __shared__ unsigned all_heads[tile_threads + 1];
+    // Tiles outside the segments hold nothing, but later ones wait for their links in the chain.
+    const Extent extent = start_segmented_load(fold, survey.offsets, tile);
     await_previous_kernel();
     const Boundaries<T> boundaries(survey, blockIdx.x);
     if (!survey.passed_or_report())
-        return;
+        return tile.finish_load();
 
-    // Tiles outside the segments hold nothing, but later ones wait for their links in the chain.
-    tile.template start_load<Op>(fold.in, fold.input, blockIdx.x, boundaries.extent);
-    const unsigned heads = boundaries.heads_of_run();
+    const unsigned heads = boundaries.mark_heads(all_heads);
     tile.finish_load();
     const Bases<Op> bases = await_bases<Op>(
         chain, blockIdx.x, total_of_run<false>(fold.op, tile, heads), Op::neutral());
     scan_run(fold.op, tile, bases, heads, fold.exclusive, bit_cast<T>(fold.empty));
-    tile.store(fold.out, fold.out_size, blockIdx.x, boundaries.extent);
+    tile.store(fold.out, fold.out_size, blockIdx.x, extent);
 }
 
 } // namespace
@@ -41,8 +44,8 @@ parprim_status segmented_scan(pp_call *call, const pp_fold_args *args)
             chain.arrange(layout, survey.tiles);
         }));
         PP_TRY(survey.run(session, chain.tiles, Chain::slots(survey.tiles) * sizeof(TaggedValue)));
-        return launch(session, segmented_scan_kernel<Op>, {survey.tiles, tile_threads, Start::early},
-                      Fold(op, *args), survey, chain);
+        return launch(session, segmented_scan_kernel<Op>,
+                      {survey.tiles, tile_threads, Start::early}, Fold(op, *args), survey, chain);
     });
 }
 

@@ -4,7 +4,8 @@
 
 #include "backend_cuda/fold/operators.cuh"
 
-namespace pp {
+namespace pp
+{
 
 constexpr int tile_threads = PP_SCAN_GROUP_RUNS * PP_SCAN_TILE_GROUPS;
 static_assert(PP_SCAN_GROUP_RUNS == warp_size && PP_SCAN_SPAN_TILES == warp_size);
@@ -38,9 +39,15 @@ struct Tile {
 
     // Each run's chunks are permuted, so that neither a run per lane nor a chunk per lane has bank
     // conflicts.
-    PP_DEVICE Chunk &chunk(unsigned index) { return chunks[index ^ index / run_chunks % run_chunks]; }
+    PP_DEVICE Chunk &chunk(unsigned index)
+    {
+        return chunks[index ^ index / run_chunks % run_chunks];
+    }
     PP_DEVICE Chunk &own_chunk(int i) { return chunk(threadIdx.x * run_chunks + i); }
-    PP_DEVICE T &item(unsigned index) { return chunk(index / chunk_items).items[index % chunk_items]; }
+    PP_DEVICE T &item(unsigned index)
+    {
+        return chunk(index / chunk_items).items[index % chunk_items];
+    }
 
     static PP_DEVICE Extent extent(int64_t tile, int64_t begin, int64_t end)
     {
@@ -52,7 +59,7 @@ struct Tile {
     template <class In, class Convert>
     PP_DEVICE void load_items(const In *src, Extent extent, Convert convert)
     {
-        constexpr int batch = 16; // loads in flight
+        constexpr int batch = sizeof(In) == 8 ? 8 : 16; // loads in flight
 #pragma unroll 1
         for (int first = first_item(); first < end_item(); first += batch * warp_size) {
             In loaded[batch];
@@ -81,6 +88,13 @@ struct Tile {
         });
     }
 
+    // For one thread. With a later tile on its way to L2, memory stays busy while blocks wait.
+    static PP_DEVICE void prefetch(const void *in, int size, int64_t tile, Extent extent)
+    {
+        prefetch_to_l2(static_cast<const char *>(in) + (tile * items + extent.begin) * size,
+                       (extent.end - extent.begin) * size);
+    }
+
     static PP_DEVICE void finish_load()
     {
         finish_copies();
@@ -94,7 +108,9 @@ struct Tile {
             Chunk *const dst = static_cast<Chunk *>(out) + tile * (items / chunk_items);
 #pragma unroll
             for (int i = 0; i < run_chunks; i++)
-                dst[striped_chunk(i)] = chunk(striped_chunk(i));
+                // Marked as streaming, so that it does not push prefetched tiles out of L2.
+                __stcs(reinterpret_cast<uint4 *>(dst + striped_chunk(i)),
+                       reinterpret_cast<const uint4 &>(chunk(striped_chunk(i))));
             return;
         }
         with_output_type<T>(size, [&](auto type) {
@@ -107,8 +123,14 @@ struct Tile {
     }
 
   private:
-    static PP_DEVICE int first_item() { return warp_id() * group_items + lane_id(); }
-    static PP_DEVICE int end_item() { return (warp_id() + 1) * group_items; }
+    static PP_DEVICE int first_item()
+    {
+        return warp_id() * group_items + lane_id();
+    }
+    static PP_DEVICE int end_item()
+    {
+        return (warp_id() + 1) * group_items;
+    }
 
     static PP_DEVICE unsigned striped_chunk(int i)
     {

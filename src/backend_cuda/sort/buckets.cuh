@@ -1,46 +1,63 @@
 // How a giant is split: equal slices of the range that a sample of its keys covers.
 //
 // Keys outside that range go to the two end buckets, so one outlier costs nothing, and bits that do
-// not vary are never looked at. Every other bucket has under a hundredth of the range.
+// not vary are never looked at. Every other bucket has under a hundredth of the range. At the first
+// level the slices may follow a curve instead, if that spreads the sample much better.
 #pragma once
 
 #include "backend_cuda/sort/plan.cuh"
 #include "backend_cuda/sort/team.cuh"
 
-namespace pp {
+namespace pp
+{
 
-constexpr int bucket_bits = 8, bucket_count = 1 << bucket_bits;
+constexpr int bucket_bits = 8, bucket_count = 1 << bucket_bits, last_bucket = bucket_count - 1;
+constexpr int partition_threads = 512, partition_warps = partition_threads / warp_size;
 
 template <class Key>
-struct Buckets {
+class Buckets
+{
     using Rank = typename KeyOrder<Key>::Rank;
-    static constexpr Rank largest = KeyOrder<Key>::largest, last = bucket_count - 1;
+    using Float = std::conditional_t<sizeof(Key) == 8, double, float>;
+    static constexpr Rank largest = KeyOrder<Key>::largest;
     static constexpr int rank_bits = 8 * sizeof(Rank);
 
-    Rank floor, ceiling;
-    int shift;
-    uint32_t scale;
-
-    PP_DEVICE unsigned operator()(Rank rank) const
+  public:
+    // For all threads of the block. Each samples its own stretch, at a place that differs from
+    // level to level, so that no pattern in the keys keeps hiding from the sample.
+    static PP_DEVICE Buckets sample(KeyOrder<Key> order, const Key *keys, int64_t length, int level)
     {
-        return __umulhi(leading_bits(min(max(rank, floor), ceiling) - floor), scale);
-    }
+        uint64_t noise = (length * bucket_count + level) * partition_threads + threadIdx.x;
+        for (int round = 0; round < 3; round++)
+            noise = (noise ^ noise >> 31) * 0x9e3779b97f4a7c15;
+        const uint64_t stretch = length / partition_threads;
+        const Key key = keys[threadIdx.x * stretch + __umul64hi(noise, stretch)];
+        Rank low = order.rank(key), high = low;
+        Block::join_ranges(low, high);
 
-    // Does each of these buckets hold one rank?
-    PP_DEVICE bool are_exact(int first_bucket, int last_bucket) const
-    {
-        return ceiling - floor == last && (first_bucket > 0 || floor == 0) &&
-               (last_bucket < last || ceiling == largest);
+        const Buckets straight = covering(order, low, high);
+        if (level > 0 || straight.are_exact(1, 1))
+            return straight;
+        // An even spread gives each sample one earlier neighbour in its bucket, on average.
+        const int crowding = straight.collisions(key);
+        if (crowding < 2 * partition_threads)
+            return straight;
+        const Buckets curved =
+            order.is_float ? straight.by_value(key) : straight.by_logarithm(low, high);
+        return 3 * curved.collisions(key) < 2 * crowding ? curved : straight;
     }
 
     // The margin keeps the whole sample out of the end buckets.
-    static PP_DEVICE Buckets covering(Rank low, Rank high)
+    static PP_DEVICE Buckets covering(KeyOrder<Key> order, Rank low, Rank high)
     {
         Buckets buckets;
-        if (high - low <= last - 2 || largest == last) {
+        buckets.order = order;
+        buckets.is_curved = false;
+        if (high - low <= last_bucket - 2 || largest == last_bucket) {
             const Rank middle = low + (high - low + 1) / 2;
-            buckets.floor = min(middle - min(middle, Rank(bucket_count / 2)), largest - last);
-            buckets.ceiling = buckets.floor + last;
+            buckets.floor =
+                min(middle - min(middle, Rank(bucket_count / 2)), largest - last_bucket);
+            buckets.ceiling = buckets.floor + last_bucket;
         } else {
             const Rank margin = (high - low) / (bucket_count / 2) + 1;
             buckets.floor = low - min(low, margin);
@@ -48,27 +65,122 @@ struct Buckets {
         }
         const Rank range = buckets.ceiling - buckets.floor;
         buckets.shift = rank_bits - bit_length(range);
-        buckets.scale = (uint64_t(bucket_count) << 32) / (buckets.leading_bits(range) + uint64_t(1));
+        buckets.scale = scale_for(buckets.leading_bits(range));
         return buckets;
     }
 
-    // For all threads of the block. Each samples its own stretch, at a place that differs from
-    // level to level, so that no pattern in the keys keeps hiding from the sample.
-    static PP_DEVICE Buckets sample(KeyOrder<Key> order, const Key *keys, int64_t length, int level)
+    // Calls visit with the function from key to bucket, so that a loop tests the kind once.
+    template <class Visit>
+    PP_DEVICE void with_bucket_of(Visit visit) const
     {
-        uint64_t noise = (length * bucket_count + level) * blockDim.x + threadIdx.x;
-        for (int round = 0; round < 3; round++)
-            noise = (noise ^ noise >> 31) * 0x9e3779b97f4a7c15;
-        const uint64_t stretch = uint64_t(length) >> (bit_length(blockDim.x) - 1);
-        Rank low = order.rank(keys[threadIdx.x * stretch + __umul64hi(noise, stretch)]), high = low;
-        Block::join_ranges(low, high);
-        return covering(low, high);
+        order.with_rank([&](auto rank_of) {
+            if (!is_curved)
+                visit([&](Key key) { return straight_bucket(rank_of(key)); });
+            else if constexpr (decltype(rank_of)::is_float)
+                visit([&](Key key) { return value_bucket(key) ^ last_bucket & reversal(); });
+            else
+                visit([&](Key key) {
+                    return logarithm_bucket(rank_of(key) ^ reversal()) ^
+                           last_bucket & uint32_t(reversal());
+                });
+        });
     }
 
+    // Does each of these buckets hold one rank?
+    PP_DEVICE bool are_exact(int first, int last) const
+    {
+        return !is_curved && ceiling - floor == last_bucket && (first > 0 || floor == 0) &&
+               (last < last_bucket || ceiling == largest);
+    }
+
+    // For an exact bucket of integers.
+    PP_DEVICE Key only_key(int bucket) const { return (floor + bucket) ^ order.flip; }
+
+    PP_DEVICE bool has_floats() const { return sizeof(Key) >= 4 && order.is_float; }
+
   private:
+    KeyOrder<Key> order;
+    bool is_curved;
+    Rank floor, ceiling;
+    int shift;
+    uint32_t scale;
+
+    // Curves are drawn over ascending keys. This mask turns a descending rank or bucket round.
+    PP_DEVICE Rank reversal() const { return order.flip & 1 ? largest : 0; }
+
+    static PP_DEVICE uint32_t scale_for(uint32_t greatest)
+    {
+        return (uint64_t(bucket_count) << 32) / (greatest + uint64_t(1));
+    }
+
     PP_DEVICE uint32_t leading_bits(Rank distance) const
     {
         return distance << shift >> (rank_bits - 32);
+    }
+
+    PP_DEVICE unsigned straight_bucket(Rank rank) const
+    {
+        return __umulhi(leading_bits(min(max(rank, floor), ceiling) - floor), scale);
+    }
+
+    // ---- Integers that crowd their least value, as counts and sizes do ----
+
+    static PP_DEVICE uint32_t logarithm(Rank distance)
+    {
+        return __float_as_uint(float(distance) + 1) - __float_as_uint(1);
+    }
+
+    PP_DEVICE unsigned logarithm_bucket(Rank rank) const
+    {
+        return __umulhi(logarithm(min(max(rank, floor), ceiling) - floor), scale);
+    }
+
+    PP_DEVICE Buckets by_logarithm(Rank low, Rank high) const
+    {
+        Buckets curved = *this;
+        curved.is_curved = true;
+        curved.floor = min(low ^ reversal(), high ^ reversal());
+        curved.ceiling = curved.floor + (high - low);
+        curved.scale = scale_for(logarithm(high - low));
+        return curved;
+    }
+
+    // ---- Floats, whose ranks are logarithms already, by their values ----
+
+    PP_DEVICE unsigned value_bucket(Key key) const
+    {
+        const float distance = float(bit_cast<Float>(key)) - bit_cast<float>(floor);
+        // fminf sends NaN to the last bucket, and the conversion sends negatives to the first.
+        return __float2uint_rz(fminf(distance * bit_cast<float>(scale), last_bucket));
+    }
+
+    // For all threads of the block.
+    PP_DEVICE Buckets by_value(Key sampled) const
+    {
+        const float value = bit_cast<Float>(sampled);
+        float low = isfinite(value) ? value : INFINITY, high = isfinite(value) ? value : -INFINITY;
+        Block::join_ranges(low, high);
+        // Samples that thin out towards their ends stand for keys well beyond them.
+        const float margin = (high - low) / 64, slope = bucket_count / (high - low + 2 * margin);
+        Buckets curved = *this;
+        curved.is_curved = true;
+        curved.floor = bit_cast<uint32_t>(low - margin);
+        curved.scale = bit_cast<uint32_t>(slope);
+        return slope > 0 && isfinite(slope) && isfinite(low - margin) ? curved : *this;
+    }
+
+    // For all threads of the block: the pairs of samples that share a bucket.
+    PP_DEVICE int collisions(Key sampled) const
+    {
+        __shared__ int counts[bucket_count];
+        if (threadIdx.x < bucket_count)
+            counts[threadIdx.x] = 0;
+        __syncthreads();
+        int earlier, total;
+        with_bucket_of(
+            [&](auto bucket_of) { earlier = atomicAdd(&counts[bucket_of(sampled)], 1); });
+        Block::exclusive_sum(earlier, total);
+        return total;
     }
 };
 

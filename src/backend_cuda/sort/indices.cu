@@ -1,7 +1,9 @@
 #include "backend_cuda/sort/indices.cuh"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 constexpr int block_threads = 256, batch = 4, block_words = block_threads * batch;
 
@@ -10,7 +12,8 @@ __global__ void sequence_kernel(Index *index, int64_t n, int64_t first)
 {
 #pragma unroll
     for (int b = 0; b < batch; b++)
-        if (const int64_t i = int64_t(blockIdx.x) * block_words + b * block_threads + threadIdx.x; i < n)
+        if (const int64_t i = int64_t(blockIdx.x) * block_words + b * block_threads + threadIdx.x;
+            i < n)
             index[i] = first + i;
 }
 
@@ -56,8 +59,10 @@ parprim_status write_sequence(const Session &session, void *index, size_t index_
 {
     const Grid grid = {ceil_div(n, block_words), block_threads};
     if (index_size == 4)
-        return launch(session, sequence_kernel<uint32_t>, grid, static_cast<uint32_t *>(index), n, first);
-    return launch(session, sequence_kernel<uint64_t>, grid, static_cast<uint64_t *>(index), n, first);
+        return launch(session, sequence_kernel<uint32_t>, grid, static_cast<uint32_t *>(index), n,
+                      first);
+    return launch(session, sequence_kernel<uint64_t>, grid, static_cast<uint64_t *>(index), n,
+                  first);
 }
 
 parprim_status permute(const Session &session, const Permutation &job, const Survey *survey)
@@ -66,7 +71,8 @@ parprim_status permute(const Session &session, const Permutation &job, const Sur
     const Survey bounds = survey ? *survey : Survey({}, job.n);
     return with_width(unit_bits & -unit_bits, [&](auto word) {
         using Word = decltype(word);
-        Word *const values = static_cast<Word *>(job.values), *const spare = static_cast<Word *>(job.spare);
+        Word *const values = static_cast<Word *>(job.values), *const spare =
+                                                                  static_cast<Word *>(job.spare);
         const int64_t value_words = job.value_size / sizeof(Word);
         const Grid grid = {ceil_div(job.n * value_words, block_words), block_threads};
         PP_TRY(launch(session, gather_kernel<Word>, grid, spare, values, value_words, job.index,

@@ -3,7 +3,8 @@
 
 #include "backend_cuda/segments.cuh"
 
-namespace pp {
+namespace pp
+{
 
 // index[i] = first + i.
 parprim_status write_sequence(const Session &session, void *index, size_t index_size, int64_t n,
@@ -18,6 +19,7 @@ struct Permutation {
 };
 
 // values[i] = values[index[i]], by way of the spare. With a survey, only inside good segments.
-parprim_status permute(const Session &session, const Permutation &permutation, const Survey *survey);
+parprim_status permute(const Session &session, const Permutation &permutation,
+                       const Survey *survey);
 
 } // namespace pp

@@ -1,8 +1,10 @@
 // Rows of the lists from 1 on: a block each. One kernel serves every size of block.
 #include "backend_cuda/sort/row.cuh"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 constexpr int most_block_threads = team_threads(row_lists - 1);
 
@@ -22,7 +24,7 @@ __global__ void __launch_bounds__(most_block_threads, Items::resident_threads / 
         if (own + gridDim.x < count)
             next = rows[own + gridDim.x];
         sort_row_in_least<Items, Block, 12, 16, 20, 24, 32, most_row_items_per_thread>(
-            arrays, row, row.length(), reinterpret_cast<uint32_t *>(slots));
+            arrays, row, reinterpret_cast<uint32_t *>(slots));
     }
 }
 
@@ -30,7 +32,7 @@ size_t shared_bytes(const Sort &sort, int list)
 {
     return with_items(sort.arrays, [&](auto items) {
         using Largest = Slots<decltype(items), Block, most_row_items_per_thread>;
-        return Largest::team_words(team_threads(list)) * sizeof(uint32_t);
+        return Largest::team_words(team_threads(list), sort.arrays.value_size) * sizeof(uint32_t);
     });
 }
 
@@ -66,7 +68,8 @@ parprim_status sort_as_one_row(const Sort &sort)
     // Alone on the GPU, a row is done soonest by many threads with few items each.
     constexpr int fewest_items = 12;
     int list = 1;
-    while (sort.n > team_threads(list) * fewest_items && longest_row_in(list) < sort.lists.longest_row)
+    while (sort.n > team_threads(list) * fewest_items &&
+           longest_row_in(list) < sort.lists.longest_row)
         list++;
     return run(sort, list, {1}, nullptr, Row::at(0, sort.n, false));
 }

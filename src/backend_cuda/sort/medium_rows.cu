@@ -1,18 +1,27 @@
 // Rows of list 0: eight lanes each, so that most of the network runs inside threads.
 #include "backend_cuda/sort/row.cuh"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 constexpr int block_warps = 2, block_threads = block_warps * warp_size;
 constexpr int warp_rows = warp_size / medium_row_lanes, block_rows = block_warps * warp_rows;
 
 template <class Items>
+__host__ __device__ int words_per_warp(const Arrays &arrays)
+{
+    return warp_words<Items, medium_row_lanes, most_row_items_per_thread>(arrays.value_size);
+}
+
+template <class Items>
 __global__ void __launch_bounds__(block_threads, Items::resident_threads / block_threads)
     medium_rows_kernel(const Arrays arrays, const Row *rows, const unsigned long long *row_count)
 {
-    constexpr int words = warp_words<Items, medium_row_lanes, most_row_items_per_thread>;
-    __shared__ alignas(16) uint32_t slots[block_warps][words];
+    extern __shared__ uint4 shared[];
+    uint32_t *const slots =
+        reinterpret_cast<uint32_t *>(shared) + warp_id() * words_per_warp<Items>(arrays);
     await_previous_kernel();
 
     const int64_t count = *row_count, step = int64_t(gridDim.x) * block_rows;
@@ -22,12 +31,8 @@ __global__ void __launch_bounds__(block_threads, Items::resident_threads / block
         const Row row = next;
         own += step;
         next = own < count ? rows[own] : Row{};
-
-        int longest = row.length();
-        for (int distance = medium_row_lanes; distance < warp_size; distance *= 2)
-            longest = max(longest, __shfl_xor_sync(all_lanes, longest, distance));
         sort_row_in_least<Items, Team<medium_row_lanes>, 12, 16, 24, 32, most_row_items_per_thread>(
-            arrays, row, longest, slots[warp_id()]);
+            arrays, row, slots);
     }
 }
 
@@ -37,7 +42,8 @@ parprim_status sort_medium_rows(const Sort &sort)
 {
     return with_items(sort.arrays, [&](auto items) {
         const auto kernel = medium_rows_kernel<decltype(items)>;
-        Grid grid = {ceil_div(sort.most_rows[0], block_rows), block_threads, Start::early};
+        Grid grid = {ceil_div(sort.most_rows[0], block_rows), block_threads, Start::early,
+                     block_warps * words_per_warp<decltype(items)>(sort.arrays) * sizeof(uint32_t)};
         PP_TRY(fit_to_gpu(sort.session, kernel, grid));
         return launch(sort.session, kernel, grid, sort.arrays, sort.lists.rows[0],
                       &sort.lists.counters->rows[0]);

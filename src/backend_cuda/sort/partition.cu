@@ -8,12 +8,14 @@
 
 #include "backend_cuda/sort/scatter.cuh"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 // A share has at least this many items, so that its fixed costs stay small.
 constexpr int least_share = 4096;
-constexpr int loads_in_flight = 16;
+constexpr int resident_partition_blocks = 2;
 
 // The part of a giant in one block's share, counted from the giant's start.
 template <class Key>
@@ -23,29 +25,21 @@ struct Piece {
     Buckets<Key> buckets;
 };
 
-template <class Key, class Value>
-struct BlockMemory {
-    union {
-        typename Scatter<Key, Value>::Memory scatter;
-        struct {
-            uint32_t counts[bucket_count];
-            int64_t starts[bucket_count + 1]; // of the buckets in the giant
-            int64_t totals[partition_threads / (bucket_count / 4)][bucket_count];
-            int64_t earlier[partition_threads / (bucket_count / 4)][bucket_count];
-        };
-    };
-    Piece<Key> crossing[2];
+constexpr int count_row_threads = bucket_count / 4,
+              count_rows = partition_threads / count_row_threads;
+
+struct PlanningMemory {
+    int64_t totals[count_rows][bucket_count], earlier[count_rows][bucket_count];
+    int64_t starts[bucket_count + 1]; // of the buckets in the giant
 };
 
-template <class Key, class Value>
+template <class Key>
 struct Level {
-    using Mover = Scatter<Key, Value>;
-
     const Arrays &arrays;
     const Lists &lists;
     uint32_t *const piece_counts;
-    BlockMemory<Key, Value> &memory;
-    const int level;
+    PlanningMemory &memory;
+    const int tile_length, level;
     const int64_t share;
 
     PP_DEVICE bool in_spare() const { return level % 2; }
@@ -61,50 +55,18 @@ struct Level {
         return piece_counts + (2 * block + begins_giant) * bucket_count;
     }
 
-    // Calls visit(index, item) for each item, with many loads in flight.
-    template <class T, class Visit>
-    static PP_DEVICE void stream(const T *items, int64_t length, Visit visit)
-    {
-        constexpr int batch = sizeof(T) == 8 ? loads_in_flight * 3 / 4 : loads_in_flight;
-        for (int64_t first = threadIdx.x; first < length; first += batch * partition_threads) {
-            const int left = min(length - first, int64_t(batch * partition_threads));
-            T loaded[batch];
-#pragma unroll
-            for (int i = 0; i < batch; i++)
-                loaded[i] = i * partition_threads < left ? items[first + i * partition_threads] : T();
-#pragma unroll
-            for (int i = 0; i < batch; i++)
-                if (i * partition_threads < left)
-                    visit(first + i * partition_threads, loaded[i]);
-        }
-    }
-
-    // Thread b gets the count of bucket b.
-    PP_DEVICE uint32_t count(const Piece<Key> &piece) const
-    {
-        if (threadIdx.x < bucket_count)
-            memory.counts[threadIdx.x] = 0;
-        __syncthreads();
-        arrays.order<Key>().with_rank([&](auto rank_of) {
-            stream(keys_of(piece), piece.end - piece.begin,
-                   [&](int64_t, Key key) { atomicAdd(&memory.counts[piece.buckets(rank_of(key))], 1); });
-        });
-        __syncthreads();
-        return threadIdx.x < bucket_count ? memory.counts[threadIdx.x] : 0;
-    }
-
     // Thread b gets bucket b's count in the whole giant, and in the pieces before this block's.
     PP_DEVICE void add_up_pieces(const Giant &giant, int64_t &total, int64_t &earlier) const
     {
-        constexpr int row_threads = bucket_count / 4, rows = partition_threads / row_threads;
         const int first = giant.items_before / share;
         const int last = (giant.items_before + giant.length - 1) / share;
-        const int row = threadIdx.x / row_threads, column = threadIdx.x % row_threads;
+        const int row = threadIdx.x / count_row_threads, column = threadIdx.x % count_row_threads;
 
         int64_t totals[4] = {}, earliers[4] = {};
 #pragma unroll 4
-        for (int block = first + row; block <= last; block += rows) {
-            const uint4 four = __ldcg(reinterpret_cast<uint4 *>(counts_of(block, block == first)) + column);
+        for (int block = first + row; block <= last; block += count_rows) {
+            const uint4 four =
+                __ldcg(reinterpret_cast<uint4 *>(counts_of(block, block == first)) + column);
             const uint32_t counts[] = {four.x, four.y, four.z, four.w};
 #pragma unroll
             for (int i = 0; i < 4; i++) {
@@ -119,7 +81,7 @@ struct Level {
         }
         __syncthreads();
         total = earlier = 0;
-        for (int r = 0; r < rows && threadIdx.x < bucket_count; r++) {
+        for (int r = 0; r < count_rows && threadIdx.x < bucket_count; r++) {
             total += memory.totals[r][threadIdx.x];
             earlier += memory.earlier[r][threadIdx.x];
         }
@@ -128,13 +90,25 @@ struct Level {
     PP_DEVICE void copy_home(const Piece<Key> &piece) const
     {
         const int64_t start = piece.giant.start + piece.begin, length = piece.end - piece.begin;
-        Key *const keys = arrays.keys_at<Key>(false, start);
-        stream(keys_of(piece), length, [&](int64_t i, Key key) { keys[i] = key; });
-        if constexpr (Mover::has_values) {
-            Value *const values = arrays.values_at<Value>(false, start);
-            stream(arrays.values_at<Value>(true, start), length,
-                   [&](int64_t i, Value value) { values[i] = value; });
-        }
+        copy_items(arrays.keys_at<Key>(false, start), keys_of(piece), length);
+        if (arrays.value_size)
+            with_width(arrays.value_size, [&](auto type) {
+                using Value = decltype(type);
+                copy_items(arrays.values_at<Value>(false, start),
+                           arrays.values_at<Value>(true, start), length);
+            });
+    }
+
+    PP_DEVICE void move(const Piece<Key> &piece, int64_t first_place) const
+    {
+        const int64_t start = piece.giant.start;
+        with_value(arrays, [&](auto type) {
+            using Value = decltype(type);
+            scatter(keys_of(piece), arrays.values_at<Value>(in_spare(), start + piece.begin),
+                    piece.end - piece.begin, arrays.keys_at<Key>(!in_spare(), start),
+                    arrays.values_at<Value>(!in_spare(), start), piece.buckets, first_place,
+                    tile_length);
+        });
     }
 
     // Bare integers with one value in each bucket are written from the counts.
@@ -142,11 +116,10 @@ struct Level {
     {
         Key *const keys = arrays.keys_at<Key>(false, piece.giant.start);
         for (int bucket = 0; bucket < bucket_count; bucket++) {
-            const Key key = (piece.buckets.floor + bucket) ^ arrays.flip;
+            const int64_t begin = max(memory.starts[bucket], piece.begin);
             const int64_t end = min(memory.starts[bucket + 1], piece.end);
-            for (int64_t i = max(memory.starts[bucket], piece.begin) + threadIdx.x; i < end;
-                 i += partition_threads)
-                keys[i] = key;
+            if (begin < end)
+                fill_items(keys + begin, piece.buckets.only_key(bucket), end - begin);
         }
     }
 
@@ -181,26 +154,19 @@ struct Level {
         const int64_t start = Block::exclusive_sum(total, length);
         if (bucket < bucket_count)
             memory.starts[bucket] = start, memory.starts[bucket_count] = piece.giant.length;
-        const bool is_counted = !__syncthreads_or(total && !piece.buckets.are_exact(bucket, bucket));
+        const bool is_counted =
+            !__syncthreads_or(total && !piece.buckets.are_exact(bucket, bucket));
 
         if (is_counted && __syncthreads_or(total == length)) {
             if (in_spare())
                 copy_home(piece);
-        } else if (is_counted && !Mover::has_values && !arrays.is_float) {
+        } else if (is_counted && !arrays.value_size && !arrays.is_float) {
             fill_home(piece);
         } else {
             if (piece.begin == 0 && bucket < bucket_count)
                 list_buckets(piece);
             __syncthreads();
-            Mover mover = {memory.scatter,
-                           piece.buckets,
-                           keys_of(piece),
-                           arrays.values_at<Value>(in_spare(), piece.giant.start + piece.begin),
-                           arrays.keys_at<Key>(!in_spare(), piece.giant.start),
-                           arrays.values_at<Value>(!in_spare(), piece.giant.start),
-                           start + earlier};
-            arrays.order<Key>().with_rank(
-                [&](auto rank_of) { mover.run(rank_of, piece.end - piece.begin); });
+            move(piece, start + earlier);
         }
         __syncthreads();
     }
@@ -212,7 +178,8 @@ struct Level {
         while (count > 1) {
             const int stride = ceil_div(count, partition_threads), at = threadIdx.x * stride;
             const int skipped =
-                (__syncthreads_count(at < count && giants[first + at].items_before <= item) - 1) * stride;
+                (__syncthreads_count(at < count && giants[first + at].items_before <= item) - 1) *
+                stride;
             first += skipped;
             count = min(stride, count - skipped);
         }
@@ -225,6 +192,7 @@ struct Level {
         const int64_t end = min((blockIdx.x + 1) * share, listed.items());
         int64_t item = blockIdx.x * share;
         int next = item < end ? find_giant(giants, listed.giants(), item) : 0;
+        __shared__ Piece<Key> crossing_pieces[2];
         int crossing = 0;
         bool all_counted = false;
 
@@ -240,14 +208,14 @@ struct Level {
                     copy_home(piece);
                     continue;
                 }
-                piece.buckets = Buckets<Key>::sample(arrays.order<Key>(), keys_of(piece) - piece.begin,
-                                                     piece.giant.length, level);
-                total = count(piece);
+                piece.buckets = Buckets<Key>::sample(
+                    arrays.order<Key>(), keys_of(piece) - piece.begin, piece.giant.length, level);
+                total = count_buckets(keys_of(piece), piece.end - piece.begin, piece.buckets);
                 if (piece.end - piece.begin < piece.giant.length) {
                     if (threadIdx.x < bucket_count)
                         counts_of(blockIdx.x, piece.begin == 0)[threadIdx.x] = total;
                     if (threadIdx.x == 0)
-                        memory.crossing[crossing] = piece;
+                        crossing_pieces[crossing] = piece;
                     crossing++;
                     continue;
                 }
@@ -257,7 +225,7 @@ struct Level {
                 all_counted = true;
                 if (!crossing)
                     return;
-                piece = memory.crossing[--crossing];
+                piece = crossing_pieces[--crossing];
                 add_up_pieces(piece.giant, total, earlier);
             }
             split(piece, total, earlier);
@@ -266,13 +234,11 @@ struct Level {
 };
 
 // With a `whole_length`, the one giant of level 0 is the whole array.
-template <class Key, class Value>
+template <class Key>
 __global__ void __launch_bounds__(partition_threads, resident_partition_blocks)
     partition_kernel(const Arrays arrays, const Lists lists, uint32_t *piece_counts,
-                     int64_t whole_length)
+                     int tile_length, int64_t whole_length)
 {
-    extern __shared__ uint4 shared[];
-    auto &memory = reinterpret_cast<BlockMemory<Key, Value> &>(*shared);
     const bool is_first_thread = blockIdx.x == 0 && threadIdx.x == 0;
     if (whole_length && is_first_thread)
         *lists.counters = {};
@@ -289,8 +255,9 @@ __global__ void __launch_bounds__(partition_threads, resident_partition_blocks)
         const int64_t share =
             max(ceil_div(listed.items(), gridDim.x * 128) * 128, int64_t(least_share));
         const Giant *const giants = level % 2 ? lists.giants[1] : lists.giants[0];
-        Level<Key, Value>{arrays, lists, piece_counts, memory, level, share}.run(
-            is_whole ? nullptr : giants, listed, {0, whole_length});
+        Level<Key>{arrays,      lists, piece_counts, shared_as<PlanningMemory>(),
+                   tile_length, level, share}
+            .run(is_whole ? nullptr : giants, listed, {0, whole_length});
         cooperative_groups::this_grid().sync();
     }
 }
@@ -301,15 +268,20 @@ int64_t most_blocks(const Sort &sort)
                              resident_partition_blocks * sort.session.gpu->multiprocessors);
 }
 
-template <class Key, class Value>
+template <class Key>
 parprim_status run(const Sort &sort, bool whole)
 {
-    const auto kernel = partition_kernel<Key, Value>;
+    const auto kernel = partition_kernel<Key>;
+    const auto [tile_length, scatter_bytes] = with_value(sort.arrays, [&](auto value) {
+        using Shape = ScatterShape<Key, decltype(value)>;
+        const int length = Shape::tile_length_within(sort.session.gpu->max_dynamic_shared_bytes);
+        return std::pair(length, Shape::shared_bytes(length));
+    });
     Grid grid = {most_blocks(sort), partition_threads, Start::cooperative,
-                 sizeof(BlockMemory<Key, Value>)};
+                 std::max(scatter_bytes, sizeof(PlanningMemory))};
     PP_TRY(fit_to_gpu(sort.session, kernel, grid));
     return launch(sort.session, kernel, grid, sort.arrays, sort.lists, sort.piece_counts,
-                  whole ? sort.n : 0);
+                  tile_length, whole ? sort.n : 0);
 }
 
 } // namespace
@@ -321,13 +293,8 @@ size_t piece_count_words(const Sort &sort)
 
 parprim_status partition(const Sort &sort, bool whole)
 {
-    return with_width(sort.arrays.key_size, [&](auto key) {
-        using Key = decltype(key);
-        if (!sort.arrays.value_size)
-            return run<Key, NoValue>(sort, whole);
-        return with_width(sort.arrays.value_size,
-                          [&](auto value) { return run<Key, decltype(value)>(sort, whole); });
-    });
+    return with_width(sort.arrays.key_size,
+                      [&](auto key) { return run<decltype(key)>(sort, whole); });
 }
 
 } // namespace pp

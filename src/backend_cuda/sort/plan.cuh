@@ -6,7 +6,8 @@
 
 #include "backend_cuda/segments.cuh"
 
-namespace pp {
+namespace pp
+{
 
 // Maps a key's bits to an unsigned rank. Keys tie if their ranks are equal.
 template <class Key>
@@ -149,10 +150,10 @@ struct Lists {
     PP_DEVICE void add(int64_t start, int64_t length, int level, bool is_sorted) const
     {
         if (length > longest_row) {
-            const GiantCount before = {
-                atomicAdd(&counters->giants[level % 3].bits, (1ull << GiantCount::item_bits) + length)};
+            const GiantCount before = {atomicAdd(&counters->giants[level % 3].bits,
+                                                 (1ull << GiantCount::item_bits) + length)};
             (level % 2 ? giants[1] : giants[0])[before.giants()] = {start, length, before.items(),
-                                                                   is_sorted};
+                                                                    is_sorted};
             length = 0;
         }
 #pragma unroll

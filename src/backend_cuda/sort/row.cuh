@@ -9,24 +9,43 @@
 #include "backend_cuda/sort/network.cuh"
 #include "backend_cuda/sort/plan.cuh"
 
-namespace pp {
+namespace pp
+{
 
+// Narrow keys are held as 32 bits on chip.
 template <class KeyBits, bool Bare>
 struct Items {
     using Key = KeyBits;
     static constexpr bool bare = Bare;
-    // Shared memory for a slot, beside its word. Values later take the place of both.
-    static constexpr int key_words = Bare ? 0 : sizeof(Key) == 8 ? 2 : 1;
     // What shared memory leaves room for on a multiprocessor, which sets the registers' limit.
-    static constexpr int resident_threads = 1024 - 256 * key_words;
+    static constexpr int resident_threads = Bare ? 1024 : sizeof(Key) == 4 ? 768 : 512;
+
+    // Shared memory for a slot, beside its word: the key, and later the value in its place.
+    static __host__ __device__ constexpr int item_words(int value_size)
+    {
+        return Bare ? 0 : sizeof(Key) == 8 || value_size == 8 ? 2 : 1;
+    }
+
+    // Calls visit with a value of the type that keys have in memory.
+    template <class Visit>
+    static PP_DEVICE void with_stored_key(const Arrays &arrays, Visit visit)
+    {
+        if constexpr (sizeof(Key) == 4) {
+            if (arrays.key_size < 4)
+                return arrays.key_size == 1 ? visit(uint8_t()) : visit(uint16_t());
+        }
+        visit(Key());
+    }
 };
 
 template <class Visit>
 auto with_items(const Arrays &arrays, Visit visit)
 {
-    if (arrays.key_size == 4 && !arrays.is_float && !arrays.value_size)
-        return visit(Items<uint32_t, true>());
-    return with_width(arrays.key_size, [&](auto key) { return visit(Items<decltype(key), false>()); });
+    if (arrays.key_size == 8)
+        return visit(Items<uint64_t, false>());
+    if (arrays.key_size < 4 || arrays.is_float || arrays.value_size)
+        return visit(Items<uint32_t, false>());
+    return visit(Items<uint32_t, true>());
 }
 
 // Where the slots lie. The network leaves N neighbours in a thread. Memory wants neighbours in
@@ -42,32 +61,33 @@ struct Slots {
     }
 
     // The teams of a warp start in different banks.
-    static __host__ __device__ constexpr int team_words(int threads)
+    static __host__ __device__ constexpr int team_words(int threads, int value_size)
     {
-        const int words = padded(threads * N) + threads * N * Items::key_words;
+        const int words = padded(threads * N) + threads * N * Items::item_words(value_size);
         const int skew = lanes < 4 ? 4 : lanes;
         return Team::is_block ? words : (words + skew - 1) / (2 * skew) * (2 * skew) + skew;
     }
 
     uint32_t *words;
     int length;
+    unsigned rank; // in the team
 
     PP_DEVICE uint32_t &word(int slot) const { return words[padded(slot)]; }
-    static PP_DEVICE int first_own() { return Team::rank() * N; }
+    PP_DEVICE int first_own() const { return rank * N; }
 
-    static PP_DEVICE int first_striped()
+    PP_DEVICE int first_striped() const { return rank / lanes * lanes * N + rank % lanes; }
+
+    PP_DEVICE uint32_t striped_word(int i) const
     {
-        return Team::rank() / lanes * lanes * N + Team::rank() % lanes;
+        return (&word(first_striped()))[padded(i * lanes)];
     }
 
-    PP_DEVICE uint32_t striped_word(int i) const { return (&word(first_striped()))[padded(i * lanes)]; }
-
     // Calls visit(i, i's distance from first_striped) for this thread's slots inside the row.
-    template <class Visit>
+    template <int Unrolled = N, class Visit>
     PP_DEVICE void for_striped(Visit visit) const
     {
-        const int left = length - first_striped();
-#pragma unroll
+        const int left = opaque(length - first_striped());
+#pragma unroll Unrolled
         for (int i = 0; i < N; i++)
             if (i * lanes < left)
                 visit(i, i * lanes);
@@ -135,8 +155,7 @@ class ProxySort
         load(own);
         for (;;) {
             slots.sort(own);
-            // Narrow keys always fit beside their position.
-            if (sizeof(Key) < 4 || !Team::any(unseen_bits))
+            if (!Team::any(unseen_bits))
                 break;
             const Mask ties = find_ties(own);
             if (repair(ties))
@@ -146,7 +165,7 @@ class ProxySort
             for (int i = 0; i < N; i++)
                 own[i] = (&slots.word(slots.first_own()))[i];
         }
-        store(own);
+        store();
     }
 
   private:
@@ -159,20 +178,30 @@ class ProxySort
     Rank least;
     int unseen_bits; // low bits of the keys that no proxy has held
 
-    PP_DEVICE uint32_t position(uint32_t proxy) const { return proxy & ((1u << position_bits) - 1); }
-    PP_DEVICE Rank rank(uint32_t proxy) const { return order.rank(keys[position(proxy)]); }
+    PP_DEVICE uint32_t position(uint32_t proxy) const
+    {
+        return proxy & ((1u << position_bits) - 1);
+    }
+    PP_DEVICE Rank rank(uint32_t proxy) const
+    {
+        return order.rank(keys[position(proxy)]);
+    }
 
     PP_DEVICE void load(uint32_t (&own)[N])
     {
         const int first = slots.first_striped();
-        const Key *const src = arrays.keys_at<Key>(row.in_spare(), row.start());
+        Rank ranks[N] = {}, first_key;
+        Items::with_stored_key(arrays, [&](auto type) {
+            const auto *const src = arrays.keys_at<decltype(type)>(row.in_spare(), row.start());
+            first_key = slots.length ? src[0] : 0;
+            slots.for_striped([&](int i, int at) { ranks[i] = (src + first)[at]; });
+        });
+        prefetch_values();
         // A copy of the first key in the empty slots leaves the range as it is.
-        const Key first_key = slots.length ? src[0] : 0;
-        Rank ranks[N];
+        const int left = opaque(slots.length - first);
 #pragma unroll
         for (int i = 0; i < N; i++)
-            ranks[i] = i * Team::lanes < slots.length - first ? src[first + i * Team::lanes] : first_key;
-        prefetch_values();
+            ranks[i] = i * Team::lanes < left ? ranks[i] : first_key;
 
         Team::sync();
 #pragma unroll
@@ -188,11 +217,13 @@ class ProxySort
         Team::join_ranges(least, greatest);
 
         unseen_bits = max(bit_length(Rank(greatest - least)) + position_bits - 32, 0);
-        for (uint32_t &word : own)
-            word = filler;
-        slots.for_striped([&](int i, int at) {
-            own[i] = (uint32_t((ranks[i] - least) >> unseen_bits) << position_bits) + first + at;
-        });
+        const int origin = opaque(first), room = opaque(left);
+#pragma unroll
+        for (int i = 0; i < N; i++) {
+            const uint32_t leading = (ranks[i] - least) >> unseen_bits;
+            const uint32_t proxy = (leading << position_bits) + origin + i * Team::lanes;
+            own[i] = i * Team::lanes < room ? proxy : filler;
+        }
     }
 
     PP_DEVICE void prefetch_values() const
@@ -201,9 +232,9 @@ class ProxySort
         const char *const values =
             arrays.values_at<char>(row.in_spare(), row.start() * arrays.value_size);
 #pragma unroll 1
-        for (int at = Team::rank() * stride; at < slots.length * arrays.value_size;
+        for (int at = slots.rank * stride; at < slots.length * arrays.value_size;
              at += Team::size() * stride)
-            prefetch_to_l2(values + at);
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(values + at));
     }
 
     // This thread's slots that have a next one in the row.
@@ -266,34 +297,40 @@ class ProxySort
 #pragma unroll 2
         for (int i = 0; i < count; i++) {
             uint32_t &proxy = slots.word(slots.first_own() + i);
-            const uint32_t bits = uint32_t((rank(proxy) - least) >> unseen_bits) & ((1u << new_bits) - 1);
+            const uint32_t bits =
+                uint32_t((rank(proxy) - least) >> unseen_bits) & ((1u << new_bits) - 1);
             proxy = (run << new_bits | bits) << position_bits | position(proxy);
             run += ~ties >> i & 1;
         }
     }
 
-    PP_DEVICE void store(uint32_t (&sources)[N]) const
+    // Writes the row of `items`, which are in shared memory by position, in sorted order.
+    template <class T, class Held>
+    PP_DEVICE void write_sorted(T *dst, const Held *items) const
+    {
+        slots.template for_striped<4>(
+            [&](int i, int at) { dst[at] = items[position(slots.striped_word(i))]; });
+    }
+
+    PP_DEVICE void store() const
     {
         const int64_t first = row.start() + slots.first_striped();
-        Key *const dst = arrays.keys_at<Key>(false, first);
-#pragma unroll
-        for (int i = 0; i < N; i++)
-            sources[i] = position(slots.striped_word(i));
-        slots.for_striped([&](int i, int at) { dst[at] = keys[sources[i]]; });
+        Items::with_stored_key(arrays, [&](auto type) {
+            write_sorted(arrays.keys_at<decltype(type)>(false, first), keys);
+        });
         if (!arrays.value_size)
             return;
 
         with_width(arrays.value_size, [&](auto type) {
             using Value = decltype(type);
-            Value *const staged = reinterpret_cast<Value *>(slots.words);
-            const Value *const from = arrays.values_at<Value>(row.in_spare(), first);
-            Value *const to = arrays.values_at<Value>(false, first);
+            Value *const values = reinterpret_cast<Value *>(keys);
+            const Value *const src = arrays.values_at<Value>(row.in_spare(), first);
             Team::sync();
-            slots.for_striped(
-                [&](int, int at) { start_copy(staged + slots.first_striped() + at, from + at); });
+            slots.template for_striped<4>(
+                [&](int, int at) { start_copy(values + slots.first_striped() + at, src + at); });
             finish_copies();
             Team::sync();
-            slots.for_striped([&](int i, int at) { to[at] = staged[sources[i]]; });
+            write_sorted(arrays.values_at<Value>(false, first), values);
         });
     }
 };
@@ -303,24 +340,29 @@ template <class Items, class Team, int N>
 PP_DEVICE void sort_row(const Arrays &arrays, Row row, uint32_t *shared)
 {
     using Layout = Slots<Items, Team, N>;
-    const Layout slots = {shared + lane_id() / Team::lanes * Layout::team_words(Team::lanes),
-                          row.length()};
+    const unsigned thread = opaque(threadIdx.x), team = thread % warp_size / Team::lanes;
+    const Layout slots = {shared + team * Layout::team_words(Team::lanes, arrays.value_size),
+                          row.length(), Team::is_block ? thread : thread % Team::lanes};
     if constexpr (Items::bare)
         sort_bare_row(arrays, row, slots);
     else
         ProxySort<Items, Team, N>(arrays, row, slots).run();
 }
 
-// Sorts with the first of the sizes that holds `longest`.
+// Sorts with the first of the sizes that holds every row of the warp.
 template <class Items, class Team, int... Sizes>
-PP_DEVICE void sort_row_in_least(const Arrays &arrays, Row row, int longest, uint32_t *shared)
+PP_DEVICE void sort_row_in_least(const Arrays &arrays, Row row, uint32_t *shared)
 {
-    ((longest <= Team::size() * Sizes && (sort_row<Items, Team, Sizes>(arrays, row, shared), true)) ||
+    ((__all_sync(all_lanes, row.length() <= Team::size() * Sizes) &&
+      (sort_row<Items, Team, Sizes>(arrays, row, shared), true)) ||
      ...);
 }
 
 // Words of shared memory for a warp of teams.
 template <class Items, int Lanes, int N>
-constexpr int warp_words = Slots<Items, Team<Lanes>, N>::team_words(Lanes) * (warp_size / Lanes);
+__host__ __device__ constexpr int warp_words(int value_size)
+{
+    return Slots<Items, Team<Lanes>, N>::team_words(Lanes, value_size) * (warp_size / Lanes);
+}
 
 } // namespace pp

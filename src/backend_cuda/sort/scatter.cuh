@@ -1,256 +1,369 @@
-// Moves a stretch of a giant to its buckets, a tile at a time. A tile is grouped by bucket in
-// shared memory first, so that neighbouring lanes write neighbouring addresses.
+// Moves a stretch of a giant to its buckets, a tile at a time.
+//
+// A write that covers part of a 32-byte sector costs about as much as a tile's whole run of a
+// bucket. So a tile is grouped by bucket in shared memory, only whole sectors are written, and each
+// bucket's last few items are held back to start its run in the next tile.
 #pragma once
 
-#include "backend_cuda/sort/buckets.cuh"
+#include "backend_cuda/sort/histogram.cuh"
+#include "backend_cuda/sort/ranking.cuh"
 
-namespace pp {
+namespace pp
+{
 
-#ifndef PT
-#define PT 512
-#endif
-#ifndef PB
-#define PB 2
-#endif
 #ifndef PI
 #define PI 16
 #endif
 #ifndef PW
 #define PW 12
 #endif
-#ifndef PF
-#define PF 64
+#ifndef PG
+#define PG 4
 #endif
-constexpr int partition_threads = PT, partition_warps = partition_threads / warp_size;
-constexpr int resident_partition_blocks = PB;
 
 struct NoValue {
 };
 
-template <class Key, class Value>
-struct Scatter {
-    static constexpr bool has_values = !std::is_same_v<Value, NoValue>;
-    // Registers bound it; wide items also have to fit the 64 KiB of the smallest GPUs.
-    static constexpr int items = sizeof(Key) == 8 || sizeof(Value) == 8 ? PW : PI;
-    static constexpr int tile_items = items * partition_threads;
+// Calls visit with a value of the type that values are moved as.
+#pragma nv_exec_check_disable
+template <class Visit>
+__host__ __device__ __forceinline__ auto with_value(const Arrays &arrays, Visit visit)
+{
+    return arrays.value_size ? with_width(arrays.value_size, visit) : visit(NoValue());
+}
 
-    struct Memory {
-        union {
-            Key keys[tile_items];
-            Value values[tile_items];
-        };
-        // For each bucket: first a count, then where its items start in the tile.
-        uint16_t by_warp[partition_warps][bucket_count];
-        uint32_t by_block[bucket_count];
-        int64_t destinations[bucket_count]; // less the bucket's start in the tile
-        uint32_t warp_totals[bucket_count / warp_size];
+template <class Key, class Value>
+struct ScatterShape {
+    static constexpr bool has_values = !std::is_same_v<Value, NoValue>;
+    static constexpr int value_size = has_values ? sizeof(Value) : 0;
+    static constexpr int widest = std::max<int>(sizeof(Key), value_size);
+    // For each thread; registers bound it.
+    static constexpr int items = widest == 8 ? PW : PI, full_tile = items * partition_threads;
+    static constexpr int sector_items =
+        sizeof(Key) == 8 && (!has_values || value_size == 8) ? PG : 8;
+    static constexpr int held_slots = bucket_count * sector_items;
+
+    // The sector that a bucket is filling. Its first `foreign` slots are another's to write.
+    struct alignas(8) OpenSector {
+        uint32_t index;
+        uint16_t foreign, filled;
     };
 
-    Memory &memory;
-    const Buckets<Key> buckets;
-    const Key *src_keys;
-    const Value *src_values;
-    Key *const dst_keys;
-    Value *const dst_values;
-    int64_t cursor; // thread b: where bucket b's next item goes
+    // A bucket's run in this tile.
+    struct alignas(8) Destination {
+        uint32_t sector_origin; // what a sector's index exceeds its index in the tile by
+        int first_own_slot;
+    };
 
-    // For all threads of the block.
-    template <class RankOf>
-    PP_DEVICE void run(RankOf rank_of, int64_t length)
+    // Then come the held keys, the tile of keys or values, and the held values.
+    struct alignas(32) Tables {
+        RankingMemory ranking;
+        OpenSector open[bucket_count];
+        Destination destinations[bucket_count];
+        uint32_t warp_totals[bucket_count / warp_size];
+        int tile_end;
+        uint8_t sector_buckets[(full_tile + held_slots) / sector_items];
+    };
+
+    static __host__ __device__ constexpr int slots_for(int tile_length)
     {
-        for (; length >= tile_items; length -= tile_items) {
-            prefetch_next(src_keys, length);
+        return tile_length + held_slots - bucket_count;
+    }
+
+    static constexpr size_t shared_bytes(int tile_length)
+    {
+        return sizeof(Tables) + held_slots * (sizeof(Key) + value_size) +
+               slots_for(tile_length) * widest;
+    }
+
+    // Tiles are shorter on a GPU with little shared memory.
+    static constexpr int tile_length_within(size_t bytes)
+    {
+        int length = full_tile;
+        while (shared_bytes(length) > bytes)
+            length -= partition_threads;
+        return length;
+    }
+};
+
+template <class Key, class Value>
+class Scatter : ScatterShape<Key, Value>
+{
+    using Shape = ScatterShape<Key, Value>;
+    using Shape::has_values, Shape::items, Shape::sector_items, Shape::held_slots;
+    using Tables = typename Shape::Tables;
+
+    template <class T, int Count>
+    struct alignas(std::min<int>(sizeof(T) * Count, 16)) Vector {
+        T items[Count];
+    };
+
+  public:
+    // Thread b brings the place of bucket b's first item.
+    PP_DEVICE Scatter(Key *dst_keys, Value *dst_values, int64_t first_place, int tile_length)
+        : phase(uintptr_t(dst_keys) / sizeof(Key) % sector_items), dst_keys(dst_keys - phase),
+          dst_values(dst_values - phase), tile_slots(Shape::slots_for(tile_length))
+    {
+        const uint16_t foreign = (first_place + phase) % sector_items;
+        if (threadIdx.x < bucket_count)
+            tables().open[threadIdx.x] = {uint32_t((first_place + phase) / sector_items), foreign,
+                                          foreign};
+    }
+
+    template <bool Full>
+    PP_DEVICE void move_tile(const Buckets<Key> &buckets, const Key *src_keys,
+                             const Value *src_values, int count) const
+    {
+        const int first = opaque(warp_id() * items * warp_size + lane_id());
+        const auto left = [&] { return Full ? items * warp_size : opaque(count - first); };
+        Key keys[items];
+        load(src_keys + first, keys, left());
+
+        int slots[items];
+        const bool in_order = has_values || order_could_show(buckets, keys);
+        buckets.with_bucket_of([&](auto bucket_of) {
+#pragma unroll
+            for (int i = 0; i < items; i++)
+                slots[i] = bucket_of(keys[i]);
+        });
+        rank_in_buckets<Full>(tables().ranking, slots, left(), in_order);
+        lay_out_runs(in_order);
+        find_slots(slots, in_order);
+        group_keys(keys, slots, left());
+        write_tile(dst_keys, key_tile());
+        if constexpr (has_values)
+            move_values(src_values + first, slots, left());
+    }
+
+    PP_DEVICE void write_held_items() const
+    {
+        __syncthreads();
+        for (int slot = threadIdx.x; slot < held_slots; slot += partition_threads) {
+            const typename Shape::OpenSector open = tables().open[slot / sector_items];
+            const int in_sector = slot % sector_items;
+            if (in_sector < open.foreign || in_sector >= open.filled)
+                continue;
+            const int64_t place = int64_t(open.index) * sector_items + in_sector;
+            dst_keys[place] = held_keys()[slot];
             if constexpr (has_values)
-                prefetch_next(src_values - tile_items, tile_items + tile_items);
-            move_tile<true>(rank_of, tile_items);
-            src_keys += tile_items;
-            src_values += tile_items;
+                dst_values[place] = held_values()[slot];
         }
-        if (length)
-            move_tile<false>(rank_of, length);
     }
 
   private:
-    static PP_DEVICE int source_slot(int i) { return (warp_id() * items + i) * warp_size + lane_id(); }
+    const int phase; // moves the arrays' starts back to that of a sector of keys
+    Key *const dst_keys;
+    Value *const dst_values;
+    const int tile_slots;
+
+    static PP_DEVICE Tables &tables()
+    {
+        return shared_as<Tables>();
+    }
+    static PP_DEVICE Key *held_keys()
+    {
+        return reinterpret_cast<Key *>(&tables() + 1);
+    }
+    // Slots below 0 are the held ones.
+    static PP_DEVICE Key *key_tile()
+    {
+        return held_keys() + held_slots;
+    }
+    PP_DEVICE Value *value_tile() const
+    {
+        return held_values() - tile_slots;
+    }
+
+    PP_DEVICE Value *held_values() const
+    {
+        return reinterpret_cast<Value *>(reinterpret_cast<char *>(key_tile()) +
+                                         tile_slots * Shape::widest);
+    }
 
     template <class T>
-    static PP_DEVICE void prefetch_next(const T *tile, int64_t length)
+    static PP_DEVICE void load(const T *src, T (&own)[items], int left)
     {
-#if PF
-        constexpr int stride = PF / sizeof(T);
 #pragma unroll
-        for (int at = tile_items + threadIdx.x * stride; at < 2 * tile_items;
-             at += partition_threads * stride)
-            if (at < length)
-                prefetch_to_l2(tile + at);
-#endif
+        for (int i = 0; i < items; i++)
+            own[i] = i * warp_size < left ? src[i * warp_size] : T();
     }
 
-    // The lanes whose bucket is this one's.
-    static PP_DEVICE unsigned peers_of(unsigned bucket)
+    // For keys without values. Also readies the counters that serve when it could not.
+    static PP_DEVICE bool order_could_show(const Buckets<Key> &buckets, const Key (&keys)[items])
     {
-        unsigned peers = all_lanes;
-#pragma unroll
-        for (int bit = 0; bit < bucket_bits; bit++) {
-            unsigned agreeing;
-            asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-                "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
-                : "=r"(agreeing)
-                : "r"(bucket), "r"(1u << bit));
-            peers &= agreeing;
-        }
-        return peers;
+        bool found = false;
+        if (buckets.has_floats())
+            for (const Key key : keys)
+                found |= KeyOrder<Key>::Floats::is_nan_or_negative_zero(key);
+        if (threadIdx.x < bucket_count)
+            tables().ranking.by_block[threadIdx.x] = 0;
+        return __syncthreads_or(found) && sizeof(Key) >= 4;
     }
 
-    // Counts an item, and returns how many earlier ones of its warp share its bucket.
-    PP_DEVICE unsigned count_in_order(unsigned bucket) const
+    // A run as by_block holds it once counting is over: the slot of its first new item, and its
+    // end.
+    static PP_DEVICE int first_new_slot(uint32_t run)
     {
-        const unsigned peers = peers_of(bucket);
-        uint16_t &counter = memory.by_warp[warp_id()][bucket];
-        const unsigned place = counter + __popc(peers & lanes_below(lane_id()));
-        __syncwarp();
-        if (peers >> lane_id() == 1)
-            counter = place + 1;
-        __syncwarp();
-        return place;
+        return run & 0xffff;
+    }
+    static PP_DEVICE int end_slot(uint32_t run)
+    {
+        return run >> 16;
     }
 
-    // Turns counts into starts, and moves the cursors on.
-    PP_DEVICE void place_buckets(bool in_order)
+    // For a bucket's thread: starts its run, if it has one, with the items held so far.
+    template <class T>
+    static PP_DEVICE void release_held(T *tile, const T *held, uint32_t run)
     {
+        using Sector = Vector<T, sector_items>;
+        if (first_new_slot(run) < end_slot(run))
+            reinterpret_cast<Sector *>(tile)[first_new_slot(run) / sector_items] =
+                reinterpret_cast<const Sector *>(held)[threadIdx.x];
+    }
+
+    // Gives each bucket a run of whole sectors.
+    static PP_DEVICE void lay_out_runs(bool in_order)
+    {
+        Tables &shared = tables();
         const int bucket = threadIdx.x;
-        uint32_t count = 0, end = 0;
+        typename Shape::OpenSector open;
+        uint32_t filled, length, end;
         __syncthreads();
         if (bucket < bucket_count) {
-            if (in_order) {
-#pragma unroll
-                for (int warp = 0; warp < partition_warps; warp++)
-                    count += memory.by_warp[warp][bucket];
-            } else {
-                count = memory.by_block[bucket];
-            }
-            end = count;
-#pragma unroll
-            for (int distance = 1; distance < warp_size; distance *= 2)
-                if (const uint32_t sum = __shfl_up_sync(all_lanes, end, distance); lane_id() >= distance)
-                    end += sum;
+            open = shared.open[bucket];
+            filled = open.filled + bucket_total(shared.ranking, in_order);
+            length = filled / sector_items * sector_items;
+            end = inclusive_sum_in_lanes<warp_size>(length);
             if (lane_id() == warp_size - 1)
-                memory.warp_totals[warp_id()] = end;
+                shared.warp_totals[warp_id()] = end;
         }
         __syncthreads();
         if (bucket < bucket_count) {
-            uint32_t start = end - count;
 #pragma unroll
             for (int warp = 0; warp < bucket_count / warp_size - 1; warp++)
-                start += warp < warp_id() ? memory.warp_totals[warp] : 0;
-            memory.destinations[bucket] = cursor - start;
-            cursor += count;
-            if (in_order) {
-#pragma unroll
-                for (int warp = 0; warp < partition_warps; warp++) {
-                    const uint32_t of_warp = memory.by_warp[warp][bucket];
-                    memory.by_warp[warp][bucket] = start;
-                    start += of_warp;
-                }
-            } else {
-                memory.by_block[bucket] = start;
-            }
+                end += warp < warp_id() ? shared.warp_totals[warp] : 0;
+            const uint32_t start = end - length, run = end << 16 | (start + open.filled);
+            shared.ranking.by_block[bucket] = run;
+            shared.destinations[bucket] = {open.index - start / sector_items,
+                                           int(start + open.foreign)};
+            shared.open[bucket] = {open.index + length / sector_items,
+                                   uint16_t(length ? 0 : open.foreign), uint16_t(filled - length)};
+            if (bucket == last_bucket)
+                shared.tile_end = end;
+            release_held(key_tile(), held_keys(), run);
         }
         __syncthreads();
     }
 
-    // Finds each key's slot in the grouped tile. Slots past `count` follow the last bucket's.
-    template <bool InOrder, bool Full, class RankOf>
-    PP_DEVICE void find_slots(RankOf rank_of, const Key (&keys)[items], int count,
-                              uint32_t (&slots)[items])
+    // Replaces each item's rank by its slot.
+    static PP_DEVICE void find_slots(int (&slots)[items], bool in_order)
     {
-        if (InOrder) {
-            static_assert(sizeof(memory.by_warp[0]) == warp_size * sizeof(uint4));
-            reinterpret_cast<uint4 *>(memory.by_warp[warp_id()])[lane_id()] = {};
-            __syncwarp();
-        }
+        const RankingMemory &ranking = tables().ranking;
 #pragma unroll
         for (int i = 0; i < items; i++) {
-            const bool exists = Full || source_slot(i) < count;
-            const unsigned bucket = exists ? buckets(rank_of(keys[i])) : bucket_count - 1;
-            const unsigned place = InOrder  ? count_in_order(bucket)
-                                   : exists ? atomicAdd(&memory.by_block[bucket], 1)
-                                            : 0;
-            slots[i] = place << bucket_bits | bucket;
-        }
-        place_buckets(InOrder);
-#pragma unroll
-        for (uint32_t &slot : slots) {
-            const unsigned bucket = slot % bucket_count;
-            slot = (slot >> bucket_bits) +
-                   (InOrder ? memory.by_warp[warp_id()][bucket] : memory.by_block[bucket]);
+            const unsigned bucket = slots[i] & last_bucket;
+            const uint32_t run = ranking.by_block[bucket];
+            const unsigned slot = first_new_slot(run) + (slots[i] >> bucket_bits) +
+                                  (in_order ? ranking.by_warp[warp_id()][bucket] : 0);
+            const int held_slot = bucket * sector_items + slot % sector_items - held_slots;
+            slots[i] = opaque((slot < end_slot(run) ? slot : held_slot) * bucket_count + bucket);
         }
     }
 
-    template <bool Full, class T>
-    PP_DEVICE void group(T *tile, const T (&own)[items], const uint32_t (&slots)[items], int count)
+    // Leaves bare slots. The item that completes a sector names its bucket.
+    static PP_DEVICE void group_keys(const Key (&keys)[items], int (&slots)[items], int left)
     {
 #pragma unroll
-        for (int i = 0; i < items; i++)
-            if (Full || source_slot(i) < count)
-                tile[slots[i]] = own[i];
+        for (int i = 0; i < items; i++) {
+            const uint8_t bucket = slots[i];
+            slots[i] >>= bucket_bits;
+            if (i * warp_size >= left)
+                continue;
+            key_tile()[slots[i]] = keys[i];
+            if (unsigned(slots[i]) % sector_items == sector_items - 1)
+                tables().sector_buckets[unsigned(slots[i]) / sector_items] = bucket;
+        }
         __syncthreads();
     }
 
-    template <bool Full, class T>
-    static PP_DEVICE void load(const T *src, T (&own)[items], int count)
+    template <int Width, class T>
+    static PP_DEVICE void write_vectors(T *dst, const T *tile)
     {
+        using Items = Vector<T, Width>;
+        const Tables &shared = tables();
+        const unsigned end = shared.tile_end, first = opaque(threadIdx.x * Width);
+        dst += first % sector_items;
+#pragma unroll 2
+        for (unsigned slot = first; slot < end; slot += partition_threads * Width) {
+            const auto destination =
+                shared.destinations[shared.sector_buckets[slot / sector_items]];
+            const Items vector = *reinterpret_cast<const Items *>(tile + slot);
+            T *const to =
+                dst + uint64_t(destination.sector_origin + slot / sector_items) * sector_items;
+            if (slot >= destination.first_own_slot) {
+                // An intrinsic, or the compiler merges this store with the narrow ones below.
+                using Word = std::conditional_t<sizeof(Items) == 16, uint4,
+                                                std::conditional_t<sizeof(Items) == 8, uint2, T>>;
+                __stwb(reinterpret_cast<Word *>(to), bit_cast<Word>(vector));
+                continue;
+            }
 #pragma unroll
-        for (int i = 0; i < items; i++)
-            own[i] = Full || source_slot(i) < count ? src[source_slot(i)] : T();
+            for (int i = 1; i < Width; i++)
+                if (slot + i >= destination.first_own_slot)
+                    to[i] = vector.items[i];
+        }
     }
 
-    template <bool Full, class RankOf>
-    PP_DEVICE void move_tile(RankOf rank_of, int count)
+    // Values may lie out of step with their keys.
+    template <class T>
+    static PP_DEVICE void write_tile(T *dst, const T *tile)
     {
-        Key keys[items];
-        uint32_t slots[items];
-        load<Full>(src_keys, keys, count);
-
-        // Atomics are cheaper than keeping the order, and serve where it cannot show.
-        bool in_order = has_values;
-        if constexpr (!has_values) {
-            if constexpr (RankOf::is_float)
-                for (const Key key : keys)
-                    in_order |= RankOf::is_nan_or_negative_zero(key);
-            if (threadIdx.x < bucket_count)
-                memory.by_block[threadIdx.x] = 0;
-            in_order = __syncthreads_or(in_order) && RankOf::is_float;
-        }
-        if (in_order)
-            find_slots<true, Full>(rank_of, keys, count, slots);
+        constexpr int width = std::min<int>(16 / sizeof(T), sector_items);
+        if (!has_values || uintptr_t(dst) % (width * sizeof(T)) == 0)
+            write_vectors<width>(dst, tile);
         else
-            find_slots<false, Full>(rank_of, keys, count, slots);
-        group<Full>(memory.keys, keys, slots, count);
+            write_vectors<1>(dst, tile);
+    }
 
-        uint32_t packed_buckets[items / 4] = {};
+    PP_DEVICE void move_values(const Value *src, const int (&slots)[items], int left) const
+    {
+        Value values[items];
+        load(src, values, left);
+        __syncthreads();
+        if (threadIdx.x < bucket_count)
+            release_held(value_tile(), held_values(), tables().ranking.by_block[threadIdx.x]);
+        __syncthreads();
 #pragma unroll
         for (int i = 0; i < items; i++) {
-            if (const int slot = i * partition_threads + threadIdx.x; Full || slot < count) {
-                const Key key = memory.keys[slot];
-                const unsigned bucket = buckets(rank_of(key));
-                packed_buckets[i / 4] |= bucket << i % 4 * 8;
-                dst_keys[memory.destinations[bucket] + slot] = key;
-            }
+            // Takes the held slots from before the tile to after it.
+            const unsigned slot =
+                min(unsigned(slots[i]), unsigned(slots[i] + held_slots + tile_slots));
+            if (i * warp_size < left)
+                value_tile()[slot] = values[i];
         }
-
-        if constexpr (has_values) {
-            Value values[items];
-            load<Full>(src_values, values, count);
-            __syncthreads();
-            group<Full>(memory.values, values, slots, count);
-#pragma unroll
-            for (int i = 0; i < items; i++)
-                if (const int slot = i * partition_threads + threadIdx.x; Full || slot < count)
-                    dst_values[memory.destinations[uint8_t(packed_buckets[i / 4] >> i % 4 * 8)] + slot] =
-                        memory.values[slot];
-        }
+        __syncthreads();
+        write_tile(dst_values, value_tile());
     }
 };
+
+// For all threads of the block. Thread b brings the place of bucket b's first item in `dst`.
+template <class Key, class Value>
+__device__ __noinline__ void scatter(const Key *src_keys, const Value *src_values, int64_t length,
+                                     Key *dst_keys, Value *dst_values, Buckets<Key> buckets,
+                                     int64_t first_place, int tile_length)
+{
+    const Scatter<Key, Value> mover(in_global_memory(dst_keys), in_global_memory(dst_values),
+                                    first_place, tile_length);
+    for (int64_t at = 0; at < length; at += tile_length) {
+        const Key *const keys = in_global_memory(src_keys) + at;
+        const Value *const values = in_global_memory(src_values) + at;
+        const int count = min(length - at, int64_t(tile_length));
+        if (count == ScatterShape<Key, Value>::full_tile)
+            mover.template move_tile<true>(buckets, keys, values, count);
+        else
+            mover.template move_tile<false>(buckets, keys, values, count);
+    }
+    mover.write_held_items();
+}
 
 } // namespace pp

@@ -2,26 +2,30 @@
 // by class while their cache lines are near, and lists the others.
 #include "backend_cuda/sort/row.cuh"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
 constexpr int block_warps = 4, block_threads = block_warps * warp_size;
 // A batch is up to this many segments for each lane: enough to fill the teams of most classes.
 constexpr int most_rounds = 4;
+constexpr int widest_value = 8;
 
 template <class Items>
 struct WarpMemory {
-    alignas(16) uint32_t slots[std::max(warp_words<Items, 8, 8>, warp_words<Items, 2, 2>)];
+    alignas(16) uint32_t slots[warp_words<Items, 8, 8>(widest_value)];
     Row batch[most_rounds * warp_size], chosen[most_rounds * warp_size];
 };
 
 // Sorts the rows of the batch that are longer than Shorter and fit Lanes threads of N slots.
 template <class Items, int Shorter, int Lanes, int N>
 PP_DEVICE void sort_class(const Arrays &arrays, WarpMemory<Items> &memory, int rounds,
-                          uint64_t lengths_present)
+                          uint64_t own_lengths)
 {
-    static_assert(warp_words<Items, Lanes, N> * sizeof(uint32_t) <= sizeof(memory.slots));
-    if (!(lengths_present << (64 - Lanes * N) >> (64 - Lanes * N + Shorter)))
+    static_assert(warp_words<Items, Lanes, N>(widest_value) * sizeof(uint32_t) <=
+                  sizeof(memory.slots));
+    if (!__any_sync(all_lanes, own_lengths << (64 - Lanes * N) >> (64 - Lanes * N + Shorter) != 0))
         return;
 
     int count = 0;
@@ -44,7 +48,7 @@ PP_DEVICE void sort_class(const Arrays &arrays, WarpMemory<Items> &memory, int r
     }
 }
 
-// Keeps the short segments in `batch`. Bit k of the result: some lane has one of k + 1 items.
+// Keeps the short segments in `batch`. Bit k of the result: this lane has one of k + 1 items.
 PP_DEVICE uint64_t take_batch(const Offsets &offsets, const Lists &lists, int64_t first, int rounds,
                               Row *batch)
 {
@@ -68,10 +72,19 @@ PP_DEVICE uint64_t take_batch(const Offsets &offsets, const Lists &lists, int64_
         if (__any_sync(all_lanes, !is_short))
             lists.add(starts[round], is_short ? 0 : length, 0, false);
     }
-#pragma unroll
-    for (int distance = warp_size / 2; distance; distance /= 2)
-        present |= __shfl_xor_sync(all_lanes, present, distance);
     return present;
+}
+
+// Tiny rows keep too few loads in flight. Batches of longer ones would overflow L2.
+PP_DEVICE void prefetch_batch(const Arrays &arrays, int64_t begin, int64_t end)
+{
+    constexpr int most_key_bytes = 4096;
+    if ((end - begin) * arrays.key_size > most_key_bytes)
+        return;
+    prefetch_to_l2(arrays.keys_at<char>(false, begin * arrays.key_size),
+                   (end - begin) * arrays.key_size);
+    prefetch_to_l2(arrays.values_at<char>(false, begin * arrays.value_size),
+                   (end - begin) * arrays.value_size);
 }
 
 template <class Items>
@@ -86,6 +99,9 @@ __global__ void __launch_bounds__(block_threads, Items::bare ? 12 : 8)
 
     const int64_t first = (int64_t(blockIdx.x) * block_warps + warp_id()) * rounds * warp_size;
     const uint64_t present = take_batch(survey.offsets, lists, first, rounds, memory.batch);
+    if (lane_id() == 0 && first < survey.offsets.count)
+        prefetch_batch(arrays, memory.batch[0].start(),
+                       survey.offsets[min(first + rounds * warp_size, survey.offsets.count)]);
     sort_class<Items, 1, 2, 2>(arrays, memory, rounds, present);
     sort_class<Items, 4, 4, 2>(arrays, memory, rounds, present);
     sort_class<Items, 8, 4, 4>(arrays, memory, rounds, present);
@@ -106,8 +122,8 @@ parprim_status sort_short_rows(const Sort &sort, const Survey &survey)
     const Grid grid = {ceil_div(survey.offsets.count, rounds * block_threads), block_threads,
                        Start::early};
     return with_items(sort.arrays, [&](auto items) {
-        return launch(sort.session, short_rows_kernel<decltype(items)>, grid, sort.arrays, sort.lists,
-                      survey, rounds);
+        return launch(sort.session, short_rows_kernel<decltype(items)>, grid, sort.arrays,
+                      sort.lists, survey, rounds);
     });
 }
 

@@ -7,17 +7,22 @@
 #include "backend_cuda/sort/indices.cuh"
 #include "backend_cuda/sort/plan.cuh"
 
-namespace pp {
-namespace {
+namespace pp
+{
+namespace
+{
 
-constexpr int64_t most_items = (int64_t(1) << GiantCount::item_bits) - 1;
+// The scatter numbers its sectors in 32 bits.
+constexpr int64_t most_items = 16'000'000'000;
+static_assert(most_items >> GiantCount::item_bits == 0);
 
-// List 0 is the one whose rows can be of any shortness. Joined buckets give at most two rows for
-// each window, and each split two more at its ends. A giant is split again and again only while it
-// sheds a whole sample or seven bits of range, which bounds the splits.
-constexpr int items_for_each_medium_row = shortest_lone_bucket / 4;
+// List 0 is the one whose rows can be of any shortness. Joined buckets give at most two rows in 128
+// items, and each split two more at its ends. A giant is split again only after it has branched,
+// shed a whole sample of 512, or lost seven bits of range: 1/64 + 2/512 + 22/4608 is under 1/40.
+constexpr int items_for_each_medium_row = 40;
 
-Sort describe(Session &session, parprim_type key_type, bool descending, size_t value_size, int64_t n)
+Sort describe(Session &session, parprim_type key_type, bool descending, size_t value_size,
+              int64_t n)
 {
     Sort sort = {session, {}, n};
     Arrays &arrays = sort.arrays;
@@ -119,9 +124,10 @@ parprim_status sort(pp_call *call, const pp_sort_args *args)
     void *const index = sort.arrays.values[0];
     PP_TRY(write_sequence(session, index, moved_size, args->n, 0));
     PP_TRY(run(sort, survey));
-    return permute(session,
-                   {args->values, sort.arrays.values[1], args->value_size, index, moved_size, args->n},
-                   survey);
+    return permute(
+        session,
+        {args->values, sort.arrays.values[1], args->value_size, index, moved_size, args->n},
+        survey);
 }
 
 parprim_status argsort(pp_call *call, const pp_argsort_args *args)
@@ -135,7 +141,8 @@ parprim_status argsort(pp_call *call, const pp_argsort_args *args)
         arrange(sort, layout, args->index_size);
         sort.arrays.keys[0] = layout.add<char>(key_bytes);
     }));
-    PP_TRY(copy(call, sort.arrays.keys[0], args->keys, key_bytes));
+    PP_TRY(session.check(cudaMemcpyAsync(sort.arrays.keys[0], args->keys, key_bytes,
+                                         cudaMemcpyDefault, session.stream)));
     PP_TRY(write_sequence(session, args->index, args->index_size, args->n, args->base));
     return run(sort, nullptr);
 }

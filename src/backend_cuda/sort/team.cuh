@@ -5,16 +5,29 @@
 
 #include "backend_cuda/kernel.cuh"
 
-namespace pp {
+namespace pp
+{
+
+template <int Lanes, class T>
+PP_DEVICE T inclusive_sum_in_lanes(T sum)
+{
+#pragma unroll
+    for (int distance = 1; distance < Lanes; distance *= 2) {
+        const T earlier = __shfl_up_sync(all_lanes, sum, distance, Lanes);
+        if (threadIdx.x % Lanes >= distance)
+            sum += earlier;
+    }
+    return sum;
+}
 
 // Lanes is the team's size or, for a block, 32.
 template <int Lanes>
 struct Team {
     static constexpr int lanes = Lanes;
+    static constexpr int most_warps = 16;
     static constexpr bool is_block = Lanes == warp_size;
 
     static PP_DEVICE int size() { return is_block ? blockDim.x : Lanes; }
-    static PP_DEVICE int rank() { return is_block ? threadIdx.x : threadIdx.x % Lanes; }
 
     static PP_DEVICE void sync()
     {
@@ -44,7 +57,7 @@ struct Team {
         }
         if (size() <= warp_size)
             return;
-        __shared__ T lows[warp_size], highs[warp_size];
+        __shared__ T lows[most_warps], highs[most_warps];
         if (lane_id() == 0)
             lows[warp_id()] = low, highs[warp_id()] = high;
         __syncthreads();
@@ -57,18 +70,12 @@ struct Team {
     template <class T>
     static PP_DEVICE T exclusive_sum(T own, T &total)
     {
-        T sum = own;
-#pragma unroll
-        for (int distance = 1; distance < Lanes; distance *= 2) {
-            const T earlier = __shfl_up_sync(all_lanes, sum, distance, Lanes);
-            if (threadIdx.x % Lanes >= distance)
-                sum += earlier;
-        }
+        T sum = inclusive_sum_in_lanes<Lanes>(own);
         total = __shfl_sync(all_lanes, sum, Lanes - 1, Lanes);
         if (size() <= warp_size)
             return sum - own;
 
-        __shared__ T warp_totals[warp_size];
+        __shared__ T warp_totals[most_warps];
         if (lane_id() == 0)
             warp_totals[warp_id()] = total;
         __syncthreads();
