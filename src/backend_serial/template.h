@@ -29,7 +29,13 @@
 #define PP_NOINLINE static __attribute__((noinline))
 
 /* For a loop over registers or lanes. */
+#if defined(__clang__)
+/* Given a count, clang would unroll before the loop's bound has become a constant. */
+#define PP_UNROLL _Pragma("clang loop unroll(full)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
 #define PP_UNROLL _Pragma("GCC unroll 64")
+#endif
 
 /* For a loop whose body is as short as its own counting. */
 #define PP_UNROLL_4 _Pragma("GCC unroll 4")
