@@ -65,6 +65,10 @@ PP_DEVICE int opaque(int value)
     return value;
 }
 
+// How far ahead scans prefetch: a few microseconds of reading. Twice as far, tiles leave L2 before
+// they are used.
+constexpr int prefetched_tiles = 192;
+
 // For one thread: asks for a range of global memory to be brought into L2.
 PP_DEVICE void prefetch_to_l2([[maybe_unused]] const void *start, [[maybe_unused]] int bytes)
 {

@@ -78,12 +78,18 @@ PP_DEVICE uint8_t survey_share(const Survey &survey, Word limit)
     return __syncthreads_or(has_empty) ? Survey::has_empty_segment : 0;
 }
 
-// The tiles that start at or before the first offset, and after the last.
+// Indexes the tiles that start at or before the first offset, and after the last. Memory has little
+// else to do until the next kernel starts, so each block also prefetches a tile.
 PP_DEVICE void index_outer_tiles(const Survey &survey)
 {
     const uint64_t first = survey.offsets[0], last = survey.offsets[survey.offsets.count];
-    if (max(first, last) > uint64_t(survey.n))
+    if (first > last || last > uint64_t(survey.n))
         return;
+    const uint64_t start = first + (uint64_t(blockIdx.x) << survey.tile_bits);
+    if (threadIdx.x == 0 && start < last)
+        prefetch_to_l2(survey.items + start * survey.item_size,
+                       min(last - start, uint64_t(1) << survey.tile_bits) * survey.item_size);
+
     const int64_t own = blockIdx.x * block_threads + threadIdx.x, step = gridDim.x * block_threads;
     for (int64_t t = own; t <= first >> survey.tile_bits; t += step)
         survey.first_in_tile[t] = 0;
@@ -118,8 +124,10 @@ Survey::Survey(const pp_segments &segments, int64_t n) : offsets(segments), n(n)
     shares = ceil_div(surveyed, share);
 }
 
-void Survey::index_tiles(int tile_items)
+void Survey::index_tiles(int tile_items, const pp_fold_args &args)
 {
+    items = static_cast<const char *>(args.in);
+    item_size = pp_type_size(args.in_type);
     tile_bits = __builtin_ctz(tile_items);
     // An empty array has a tile too, so that some block reports bad offsets.
     tiles = std::max<int64_t>(1, ceil_div(n, tile_items));
@@ -137,9 +145,8 @@ parprim_status Survey::run(Session &session, void *clear, size_t bytes)
 {
     PP_TRY(session.fault_sink(sink));
     const int64_t clear_count = bytes / sizeof(uint4);
-    const int64_t helpers =
-        std::min<int64_t>(std::max(clear_count, tiles) / (4 * block_threads), max_shares);
-    const Grid grid = {std::max<int64_t>(shares, helpers), block_threads};
+    // Blocks without a share only clear and prefetch.
+    const Grid grid = {std::clamp<int64_t>(tiles, shares, max_shares), block_threads};
     const uint64_t limit = std::min<uint64_t>(n, pp_integer_max(offsets.type) - offsets.base);
     const auto kernel = [&](auto word) {
         return launch(session, survey_kernel<decltype(word)>, grid, *this, limit,

@@ -48,10 +48,12 @@ struct Survey {
     int64_t *first_in_tile = nullptr;
     int64_t tiles = 0;
     int tile_bits = 0;
+    const char *items = nullptr; // the survey starts the first tiles on their way to L2
+    int item_size = 0;
 
     Survey(const pp_segments &segments, int64_t n);
 
-    void index_tiles(int tile_items);
+    void index_tiles(int tile_items, const pp_fold_args &args);
     void arrange(Layout &layout);
 
     // Also zeroes `bytes` at `clear`, both multiples of 16, to spare the caller a launch.

@@ -105,6 +105,8 @@ parprim_status pp_add_operand(pp_job *job, const char *name, const void *ptr, in
         .use = use,
         .place = {PARPRIM_MEM_HOST, -1},
     };
+    if (count > job->most_items)
+        job->most_items = count;
     PP_TRY(check_pointer(job, operand));
     for (const pp_operand *earlier = job->operands; earlier < operand; earlier++)
         PP_TRY(check_overlap(job, earlier, operand));

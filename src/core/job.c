@@ -33,6 +33,7 @@ parprim_status pp_begin(pp_job *job, const char *function, const parprim_policy 
     job->backend = job->accelerator = NULL;
     job->offsets = NULL;
     job->operand_count = job->block_count = 0;
+    job->most_items = 0;
     return pp_apply_policy(job, policy);
 }
 

@@ -56,6 +56,7 @@ typedef struct pp_job {
 
     pp_operand operands[PP_MAX_OPERANDS];
     int operand_count;
+    int64_t most_items;        /* in any operand */
     const pp_operand *offsets; /* null unless the call is segmented */
     pp_segments segments;
     int64_t first_item, end_item; /* of the segments, once staging has needed them */

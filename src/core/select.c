@@ -9,18 +9,16 @@
 enum {
     /* Below this many items, waking a team costs more than it saves. */
     OMP_MIN_ITEMS = 1 << 15,
-    /* Below this many, a CPU is done before a GPU has its pages and its launch. */
-    MANAGED_GPU_MIN_ITEMS = 1 << 18,
-    MANAGED_GPU_MIN_SORTED_ITEMS = 1 << 16,
+    /* From here on, moving pages to the CPU costs far more than moving them to the GPU, so a wrong
+     * guess of where managed data lies is cheaper on the GPU. */
+    MANAGED_GPU_MIN_ITEMS = 1 << 15,
 };
 
 /* What the operands say about where to run. */
 typedef struct data_survey {
     unsigned array_kinds; /* a bit for each parprim_memory; single values do not count */
     bool known_to_device; /* some operand is not plain host memory */
-    bool revisited;
     int device;
-    int64_t items;
 } data_survey;
 
 parprim_backend pp_loaded_accelerator(void)
@@ -84,8 +82,7 @@ static data_survey survey_operands(pp_job *job, const pp_device *device)
         pp_operand *const operand = &job->operands[i];
         if (!operand->count)
             continue;
-        if (device)
-            operand->place = locate(job, device, operand->user);
+        operand->place = locate(job, device, operand->user);
         if (operand->place.kind != PARPRIM_MEM_HOST)
             survey.known_to_device = true;
         /* The first operand in a GPU's own memory decides; other kinds are reachable from all. */
@@ -97,9 +94,6 @@ static data_survey survey_operands(pp_job *job, const pp_device *device)
         }
         if (!(operand->use & PP_SINGLE))
             survey.array_kinds |= 1u << operand->place.kind;
-        if (operand->count > survey.items)
-            survey.items = operand->count;
-        survey.revisited |= (operand->use & PP_REVISITED) != 0;
     }
     return survey;
 }
@@ -116,36 +110,45 @@ static bool belongs_on_device(const pp_job *job, const data_survey *survey)
         !(survey->array_kinds & 1u << PARPRIM_MEM_MANAGED))
         return false;
     /* The CPU would have to wait for the stream, which ASYNC asks to avoid. */
-    return async || survey->items >=
-                        (survey->revisited ? MANAGED_GPU_MIN_SORTED_ITEMS : MANAGED_GPU_MIN_ITEMS);
+    return async || job->most_items >= MANAGED_GPU_MIN_ITEMS;
 }
 
-static parprim_backend choose_cpu(const pp_job *job, const data_survey *survey)
+static parprim_backend choose_cpu(const pp_job *job)
 {
-    const bool parallel = survey->items >= OMP_MIN_ITEMS && job->call.threads != 1;
+    const bool parallel = job->most_items >= OMP_MIN_ITEMS && job->call.threads != 1;
     return parallel && open_quietly(PARPRIM_OMP) ? PARPRIM_OMP : PARPRIM_SERIAL;
+}
+
+/* Settles `auto` if the data belongs on the device. Otherwise it waits for queued work that may
+ * still be writing what a CPU backend is about to read. */
+static parprim_status consult_device(pp_job *job, parprim_backend accelerator)
+{
+    const pp_device *const device = pp_device_of(accelerator);
+    if (!device)
+        return PARPRIM_OK;
+    const data_survey survey = survey_operands(job, device);
+    if (job->call.device < 0)
+        job->call.device = survey.device;
+    if (job->choice == PARPRIM_AUTO && belongs_on_device(job, &survey))
+        job->choice = accelerator;
+
+    if (pp_backends[job->choice].driver_loaded ||
+        !(survey.known_to_device || (job->call.stream && device->running())))
+        return PARPRIM_OK;
+    PP_TRY(pp_use_backend(job, accelerator));
+    return device->finish(&job->call);
 }
 
 parprim_status pp_select_backend(pp_job *job)
 {
     const parprim_backend accelerator = pp_loaded_accelerator();
-    const pp_device *const device = pp_device_of(accelerator);
-    const data_survey survey = survey_operands(job, device);
-    if (job->call.device < 0)
-        job->call.device = survey.device;
-
-    parprim_backend id = job->choice;
-    if (id == PARPRIM_AUTO)
-        id = belongs_on_device(job, &survey) ? accelerator : choose_cpu(job, &survey);
-
-    /* Queued work may still be writing what the CPU is about to read. */
-    if (device && !pp_backends[id].driver_loaded &&
-        (survey.known_to_device || (job->call.stream && device->running()))) {
-        PP_TRY(pp_use_backend(job, accelerator));
-        PP_TRY(device->finish(&job->call));
-    }
-    PP_TRY(pp_use_backend(job, id));
-    pp_log(&job->call, "%lld items on %s", (long long)survey.items, pp_backends[id].name);
+    if (accelerator != PARPRIM_DEFAULT)
+        PP_TRY(consult_device(job, accelerator));
+    if (job->choice == PARPRIM_AUTO)
+        job->choice = choose_cpu(job);
+    PP_TRY(pp_use_backend(job, job->choice));
+    pp_log(&job->call, "%lld items on %s", (long long)job->most_items,
+           pp_backends[job->choice].name);
     return PARPRIM_OK;
 }
 

@@ -151,6 +151,8 @@ static parprim_status bring_in(pp_job *job)
 
 parprim_status pp_stage_in(pp_job *job)
 {
+    if (!job->accelerator && !(job->operands[0].use & PP_COPY_FIRST))
+        return PARPRIM_OK;
     const pp_device *const device = job->backend->device;
     job->call.async = device && (job->policy_flags & PARPRIM_ASYNC);
 

@@ -236,9 +236,6 @@ PP_DEVICE void scan_run(Op op, Tile<T> &tile, const Bases<Op> &bases, unsigned h
     }
 }
 
-// A few microseconds of reading. Twice as far ahead, tiles leave L2 before they are used.
-constexpr int prefetched_tiles = 192;
-
 // What the flat and the segmented scan, and the segmented reduce, are given.
 template <class Op>
 struct Fold {

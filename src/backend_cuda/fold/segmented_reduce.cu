@@ -148,7 +148,7 @@ parprim_status run(Session &session, const pp_fold_args &args, Op op)
 {
     using T = typename Op::Value;
     Survey survey(args.segments, args.n);
-    survey.index_tiles(Tile<T>::items);
+    survey.index_tiles(Tile<T>::items, args);
     Pieces<T> pieces;
     PP_TRY(take_scratch(session, [&](Layout &layout) {
         survey.arrange(layout);

@@ -37,7 +37,7 @@ parprim_status segmented_scan(pp_call *call, const pp_fold_args *args)
     return with_operator(*args, [&](auto op) {
         using Op = decltype(op);
         Survey survey(args->segments, args->n);
-        survey.index_tiles(Tile<typename Op::Value>::items);
+        survey.index_tiles(Tile<typename Op::Value>::items, *args);
         Chain chain;
         PP_TRY(take_scratch(session, [&](Layout &layout) {
             survey.arrange(layout);

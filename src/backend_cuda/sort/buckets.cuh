@@ -1,8 +1,8 @@
 // How a giant is split: equal slices of the range that a sample of its keys covers.
 //
 // Keys outside that range go to the two end buckets, so one outlier costs nothing, and bits that do
-// not vary are never looked at. Every other bucket has under a hundredth of the range. At the first
-// level the slices may follow a curve instead, if that spreads the sample much better.
+// not vary are never looked at. The slices follow a curve instead if that spreads the sample much
+// better.
 #pragma once
 
 #include "backend_cuda/sort/plan.cuh"
@@ -21,11 +21,17 @@ class Buckets
     using Float = std::conditional_t<sizeof(Key) == 8, double, float>;
     static constexpr Rank largest = KeyOrder<Key>::largest;
     static constexpr int rank_bits = 8 * sizeof(Rank);
+    // Twice the collisions that uniform keys give.
+    static constexpr int even_spread = partition_threads * partition_threads / bucket_count;
+    // With these limits, a split sheds 384 samples or 7 bits of range, but for two levels.
+    static constexpr int fewest_buckets = 32, curved_levels = 2;
 
   public:
     // For all threads of the block. Each samples its own stretch, at a place that differs from
-    // level to level, so that no pattern in the keys keeps hiding from the sample.
-    static PP_DEVICE Buckets sample(KeyOrder<Key> order, const Key *keys, int64_t length, int level)
+    // level to level, so that no pattern in the keys keeps hiding from the sample. Each bucket
+    // costs two writes of part of a sector, so even keys get only enough for rows of `row_length`.
+    static PP_DEVICE Buckets sample(KeyOrder<Key> order, const Key *keys, int64_t length, int level,
+                                    int row_length)
     {
         uint64_t noise = (length * bucket_count + level) * partition_threads + threadIdx.x;
         for (int round = 0; round < 3; round++)
@@ -35,16 +41,21 @@ class Buckets
         Rank low = order.rank(key), high = low;
         Block::join_ranges(low, high);
 
-        const Buckets straight = covering(order, low, high);
-        if (level > 0 || straight.are_exact(1, 1))
-            return straight;
-        // An even spread gives each sample one earlier neighbour in its bucket, on average.
-        const int crowding = straight.collisions(key);
-        if (crowding < 2 * partition_threads)
-            return straight;
-        const Buckets curved =
-            order.is_float ? straight.by_value(key) : straight.by_logarithm(low, high);
-        return 3 * curved.collisions(key) < 2 * crowding ? curved : straight;
+        Buckets best = covering(order, low, high);
+        if (best.are_exact(1, 1))
+            return best;
+        const int crowding = best.collisions(key);
+        if (crowding < even_spread) {
+            const int64_t wanted = length / row_length + 1;
+            if (wanted < bucket_count)
+                best.scale = best.scale * max(int(wanted), fewest_buckets) / bucket_count;
+        } else if (level < curved_levels) {
+            const Buckets curved =
+                order.is_float ? best.by_value(key) : best.by_logarithm(low, high);
+            if (3 * curved.collisions(key) < 2 * crowding)
+                best = curved;
+        }
+        return best;
     }
 
     // The margin keeps the whole sample out of the end buckets.

@@ -16,6 +16,8 @@ namespace
 // A share has at least this many items, so that its fixed costs stay small.
 constexpr int least_share = 4096;
 constexpr int resident_partition_blocks = 2;
+// Just under what eight lanes and what a warp hold. Values make each bucket dearer.
+constexpr int wanted_row = 224, wanted_row_with_values = 896;
 
 // The part of a giant in one block's share, counted from the giant's start.
 template <class Key>
@@ -209,7 +211,8 @@ struct Level {
                     continue;
                 }
                 piece.buckets = Buckets<Key>::sample(
-                    arrays.order<Key>(), keys_of(piece) - piece.begin, piece.giant.length, level);
+                    arrays.order<Key>(), keys_of(piece) - piece.begin, piece.giant.length, level,
+                    arrays.value_size ? wanted_row_with_values : wanted_row);
                 total = count_buckets(keys_of(piece), piece.end - piece.begin, piece.buckets);
                 if (piece.end - piece.begin < piece.giant.length) {
                     if (threadIdx.x < bucket_count)

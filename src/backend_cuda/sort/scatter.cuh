@@ -11,16 +11,6 @@
 namespace pp
 {
 
-#ifndef PI
-#define PI 16
-#endif
-#ifndef PW
-#define PW 12
-#endif
-#ifndef PG
-#define PG 4
-#endif
-
 struct NoValue {
 };
 
@@ -38,9 +28,9 @@ struct ScatterShape {
     static constexpr int value_size = has_values ? sizeof(Value) : 0;
     static constexpr int widest = std::max<int>(sizeof(Key), value_size);
     // For each thread; registers bound it.
-    static constexpr int items = widest == 8 ? PW : PI, full_tile = items * partition_threads;
+    static constexpr int items = widest == 8 ? 10 : 14, full_tile = items * partition_threads;
     static constexpr int sector_items =
-        sizeof(Key) == 8 && (!has_values || value_size == 8) ? PG : 8;
+        sizeof(Key) == 8 && (!has_values || value_size == 8) ? 4 : 8;
     static constexpr int held_slots = bucket_count * sector_items;
 
     // The sector that a bucket is filling. Its first `foreign` slots are another's to write.
@@ -58,6 +48,12 @@ struct ScatterShape {
     // Then come the held keys, the tile of keys or values, and the held values.
     struct alignas(32) Tables {
         RankingMemory ranking;
+        // Here rather than in registers, which the tile needs.
+        Buckets<Key> buckets;
+        Key *dst_keys;
+        Value *dst_values;
+        int tile_slots;
+
         OpenSector open[bucket_count];
         Destination destinations[bucket_count];
         uint32_t warp_totals[bucket_count / warp_size];
@@ -100,19 +96,27 @@ class Scatter : ScatterShape<Key, Value>
 
   public:
     // Thread b brings the place of bucket b's first item.
-    PP_DEVICE Scatter(Key *dst_keys, Value *dst_values, int64_t first_place, int tile_length)
-        : phase(uintptr_t(dst_keys) / sizeof(Key) % sector_items), dst_keys(dst_keys - phase),
-          dst_values(dst_values - phase), tile_slots(Shape::slots_for(tile_length))
+    static PP_DEVICE void begin(const Buckets<Key> &buckets, Key *dst_keys, Value *dst_values,
+                                int64_t first_place, int tile_length)
     {
+        // Places are counted from the start of the sector that holds the first key.
+        const int phase = uintptr_t(dst_keys) / sizeof(Key) % sector_items;
         const uint16_t foreign = (first_place + phase) % sector_items;
+        Tables &shared = tables();
         if (threadIdx.x < bucket_count)
-            tables().open[threadIdx.x] = {uint32_t((first_place + phase) / sector_items), foreign,
-                                          foreign};
+            shared.open[threadIdx.x] = {uint32_t((first_place + phase) / sector_items), foreign,
+                                        foreign};
+        if (threadIdx.x == 0) {
+            shared.buckets = buckets;
+            shared.dst_keys = dst_keys - phase;
+            shared.dst_values = dst_values - phase;
+            shared.tile_slots = Shape::slots_for(tile_length);
+        }
+        __syncthreads();
     }
 
     template <bool Full>
-    PP_DEVICE void move_tile(const Buckets<Key> &buckets, const Key *src_keys,
-                             const Value *src_values, int count) const
+    static PP_DEVICE void move_tile(const Key *src_keys, const Value *src_values, int count)
     {
         const int first = opaque(warp_id() * items * warp_size + lane_id());
         const auto left = [&] { return Full ? items * warp_size : opaque(count - first); };
@@ -120,6 +124,7 @@ class Scatter : ScatterShape<Key, Value>
         load(src_keys + first, keys, left());
 
         int slots[items];
+        const Buckets<Key> buckets = tables().buckets;
         const bool in_order = has_values || order_could_show(buckets, keys);
         buckets.with_bucket_of([&](auto bucket_of) {
 #pragma unroll
@@ -130,12 +135,12 @@ class Scatter : ScatterShape<Key, Value>
         lay_out_runs(in_order);
         find_slots(slots, in_order);
         group_keys(keys, slots, left());
-        write_tile(dst_keys, key_tile());
+        write_tile(dst_keys(), key_tile());
         if constexpr (has_values)
             move_values(src_values + first, slots, left());
     }
 
-    PP_DEVICE void write_held_items() const
+    static PP_DEVICE void write_held_items()
     {
         __syncthreads();
         for (int slot = threadIdx.x; slot < held_slots; slot += partition_threads) {
@@ -144,18 +149,21 @@ class Scatter : ScatterShape<Key, Value>
             if (in_sector < open.foreign || in_sector >= open.filled)
                 continue;
             const int64_t place = int64_t(open.index) * sector_items + in_sector;
-            dst_keys[place] = held_keys()[slot];
+            dst_keys()[place] = held_keys()[slot];
             if constexpr (has_values)
-                dst_values[place] = held_values()[slot];
+                dst_values()[place] = held_values()[slot];
         }
     }
 
   private:
-    const int phase; // moves the arrays' starts back to that of a sector of keys
-    Key *const dst_keys;
-    Value *const dst_values;
-    const int tile_slots;
-
+    static PP_DEVICE Key *dst_keys()
+    {
+        return in_global_memory(tables().dst_keys);
+    }
+    static PP_DEVICE Value *dst_values()
+    {
+        return in_global_memory(tables().dst_values);
+    }
     static PP_DEVICE Tables &tables()
     {
         return shared_as<Tables>();
@@ -169,15 +177,15 @@ class Scatter : ScatterShape<Key, Value>
     {
         return held_keys() + held_slots;
     }
-    PP_DEVICE Value *value_tile() const
+    static PP_DEVICE Value *value_tile()
     {
-        return held_values() - tile_slots;
+        return held_values() - tables().tile_slots;
     }
 
-    PP_DEVICE Value *held_values() const
+    static PP_DEVICE Value *held_values()
     {
         return reinterpret_cast<Value *>(reinterpret_cast<char *>(key_tile()) +
-                                         tile_slots * Shape::widest);
+                                         tables().tile_slots * Shape::widest);
     }
 
     template <class T>
@@ -325,24 +333,25 @@ class Scatter : ScatterShape<Key, Value>
             write_vectors<1>(dst, tile);
     }
 
-    PP_DEVICE void move_values(const Value *src, const int (&slots)[items], int left) const
+    static PP_DEVICE void move_values(const Value *src, const int (&slots)[items], int left)
     {
+        Value *const tile = value_tile();
+        const int all_slots = tables().tile_slots + held_slots;
         Value values[items];
         load(src, values, left);
         __syncthreads();
         if (threadIdx.x < bucket_count)
-            release_held(value_tile(), held_values(), tables().ranking.by_block[threadIdx.x]);
+            release_held(tile, held_values(), tables().ranking.by_block[threadIdx.x]);
         __syncthreads();
 #pragma unroll
         for (int i = 0; i < items; i++) {
             // Takes the held slots from before the tile to after it.
-            const unsigned slot =
-                min(unsigned(slots[i]), unsigned(slots[i] + held_slots + tile_slots));
+            const unsigned slot = min(unsigned(slots[i]), unsigned(slots[i] + all_slots));
             if (i * warp_size < left)
-                value_tile()[slot] = values[i];
+                tile[slot] = values[i];
         }
         __syncthreads();
-        write_tile(dst_values, value_tile());
+        write_tile(dst_values(), tile);
     }
 };
 
@@ -352,18 +361,18 @@ __device__ __noinline__ void scatter(const Key *src_keys, const Value *src_value
                                      Key *dst_keys, Value *dst_values, Buckets<Key> buckets,
                                      int64_t first_place, int tile_length)
 {
-    const Scatter<Key, Value> mover(in_global_memory(dst_keys), in_global_memory(dst_values),
-                                    first_place, tile_length);
-    for (int64_t at = 0; at < length; at += tile_length) {
-        const Key *const keys = in_global_memory(src_keys) + at;
-        const Value *const values = in_global_memory(src_values) + at;
-        const int count = min(length - at, int64_t(tile_length));
+    using Mover = Scatter<Key, Value>;
+    Mover::begin(buckets, dst_keys, dst_values, first_place, tile_length);
+    for (; length > 0; length -= tile_length, src_keys += tile_length, src_values += tile_length) {
+        const Key *const keys = in_global_memory(src_keys);
+        const Value *const values = in_global_memory(src_values);
+        const int count = min(length, int64_t(tile_length));
         if (count == ScatterShape<Key, Value>::full_tile)
-            mover.template move_tile<true>(buckets, keys, values, count);
+            Mover::template move_tile<true>(keys, values, count);
         else
-            mover.template move_tile<false>(buckets, keys, values, count);
+            Mover::template move_tile<false>(keys, values, count);
     }
-    mover.write_held_items();
+    Mover::write_held_items();
 }
 
 } // namespace pp

@@ -17,9 +17,9 @@ constexpr int64_t most_items = 16'000'000'000;
 static_assert(most_items >> GiantCount::item_bits == 0);
 
 // List 0 is the one whose rows can be of any shortness. Joined buckets give at most two rows in 128
-// items, and each split two more at its ends. A giant is split again only after it has branched,
-// shed a whole sample of 512, or lost seven bits of range: 1/64 + 2/512 + 22/4608 is under 1/40.
-constexpr int items_for_each_medium_row = 40;
+// items, and each split two more at its ends. Splits are bounded by what each must shed
+// (buckets.cuh): 1/64 + 2/384 + 26/4608 is under 1/36.
+constexpr int items_for_each_medium_row = 36;
 
 Sort describe(Session &session, parprim_type key_type, bool descending, size_t value_size,
               int64_t n)
