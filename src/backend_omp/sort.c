@@ -190,7 +190,7 @@ static void tally_part(void *argument, int64_t part, int worker)
 static void add_tallies(void *argument, int64_t part, int worker)
 {
     const split_job *job = argument;
-    const int64_t keys = tally_of(job, 1) - tally_of(job, 0);
+    const int64_t keys = INT64_C(1) << 8 * job->sorter->key_size;
     const int64_t end = pp_part_start(keys, part + 1, job->parts);
     int64_t *sum = tally_of(job, 0);
     for (int p = 1; p < job->parts; p++) {

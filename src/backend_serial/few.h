@@ -8,7 +8,7 @@
 
 enum {
     /* Up to here, this is quicker than packing words that need an index. */
-    FEW = PP_VECTOR_BYTES > 32 ? 32 : 16,
+    FEW = 16,
     /* Up to here, it is quicker without vectors, and quicker than any packing. */
     TINY = 4,
     /* Values are held on the stack while they change places. */

@@ -144,6 +144,8 @@ PP_INLINE void walk_slab(bool multiply, output writes, bool streams, bases *b, c
     const real_vec totals = sum_runs(multiply, writes, in, runs, sums);
     for (int r = 0; r < runs; r++, at += RUN) {
         pp_prefetch_ahead(in + r * RUN, PP_SCAN_RUN_BYTES);
+        if (writes != NOTHING && !streams)
+            pp_prefetch_ahead(out + at, PP_SCAN_RUN_BYTES);
         PP_UNROLL
         for (int v = 0; v < RUN_VECTORS; v++) {
             if (writes == NOTHING)

@@ -12,7 +12,7 @@ static const char *const level_names[LEVELS] = {"baseline", "avx2", "avx512"};
 
 extern const pp_isa pp_isa_baseline, pp_isa_avx2, pp_isa_avx512;
 
-static const pp_isa *chosen; /* null if the variable is wrong */
+static const pp_isa *_Atomic chosen; /* null at first, and if the variable is wrong */
 static char wrong_word[64];
 
 static const pp_isa *best_up_to(int level)
@@ -48,7 +48,8 @@ static void choose(void)
 parprim_status pp_choose_isa(const pp_call *call, const pp_isa **isa)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, choose);
+    if (!chosen)
+        pthread_once(&once, choose);
     *isa = chosen;
     if (chosen)
         return PARPRIM_OK;

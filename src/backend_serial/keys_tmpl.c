@@ -41,28 +41,6 @@ PP_INLINE vec logarithm(vec ranks, vec centre)
            (octaves(((ranks - centre) ^ is_below) - is_below) ^ is_below);
 }
 
-PP_INLINE word_vec look_up(const uint32_t *table, word_vec indices)
-{
-#if defined(__AVX512F__) && LANE_BITS == 32
-    return (word_vec)_mm512_i32gather_epi32((__m512i)indices, table, sizeof *table);
-#elif defined(__AVX512F__)
-    return (word_vec)_mm256_i32gather_epi32((const int *)table, (__m256i)indices, sizeof *table);
-#else
-    word_vec entries = indices;
-    PP_UNROLL
-    for (int i = 0; i < LANES; i++)
-        entries[i] = table[indices[i]];
-    return entries;
-#endif
-}
-
-PP_INLINE word_vec curve_at(const uint32_t *curve, word_vec x)
-{
-    const word_vec entries = look_up(curve, x >> 16);
-    return ((entries & 0xffff0000) + (entries & 0xffff) * (x & 0xffff)) >>
-           (16 + PP_CURVE_FRACTION_BITS);
-}
-
 static void classify(uint64_t flip, const pp_map *shared, const void *keys, int n,
                      uint32_t *buckets)
 {
@@ -75,8 +53,7 @@ static void classify(uint64_t flip, const pp_map *shared, const void *keys, int 
         const vec axis =
             map.is_logarithmic ? logarithm(ranks, splat((lane)map.centre)) : ranks - low;
         const word_vec x = to_words(axis >> map.down);
-        store_words(buckets + i,
-                    map.curve ? curve_at(map.curve, x << map.up) : x * map.scale >> map.scale_bits);
+        store_words(buckets + i, x * map.scale >> map.scale_bits);
         pp_prefetch_ahead(next, 1);
     }
 }

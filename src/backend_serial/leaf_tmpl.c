@@ -22,7 +22,6 @@ enum {
     BLOCK = 128,
     /* Items dealt between two looks at how full the bins are. */
     STRETCH = 1024,
-
 };
 
 pp_sort_leaf PP_PER_ELEMENT(pp_sort_leaf);
@@ -132,18 +131,25 @@ PP_INLINE void order_words(const packing *p, uint32_t *words, int n)
         settle_ties(&p->index, words, n);
 }
 
-PP_INLINE void unpack(const packing *p, int bin, const uint32_t *words, int n, pp_items to,
-                      pp_items from, size_t value_size)
+PP_INLINE void unpack(const packing *p, pp_move_by_words *move, int bin, const uint32_t *words,
+                      int n, pp_items to, pp_items from, size_t value_size)
 {
     if (p->rebuilds)
         rebuild_keys(p, bin, words, n, (key *)to.keys);
     else
-        PP_PER_ISA(pp_gather)(to.keys, from.keys, sizeof(key), words, p->index.mask, n);
+        move(to.keys, from.keys, sizeof(key), words, p->index.mask, n);
     if (value_size)
-        PP_PER_ISA(pp_gather)(to.values, from.values, value_size, words, p->index.mask, n);
+        move(to.values, from.values, value_size, words, p->index.mask, n);
 }
 
 /* ---- Short leaves ---- */
+
+/* Items whose words nearly fill one wide vector are moved by shuffles, which beats sort_few. */
+PP_INLINE bool fits_register(int n, size_t value_size)
+{
+    return PP_VECTOR_BYTES == FEW * sizeof(uint32_t) && n > FEW / 2 && n <= FEW && PP_BITS >= 32 &&
+           (value_size == 0 || value_size == 4 || value_size == 8);
+}
 
 /* A word is the whole rank, so nothing has to be measured first. */
 PP_INLINE void sort_bare(const pp_leaf_sorter *sorter, const pp_range *range, int n)
@@ -160,9 +166,11 @@ PP_NOINLINE void sort_short(const pp_leaf_sorter *sorter, const pp_range *range,
     uint32_t *words = sorter->words;
     packing p = choose_packing(sorter, (const key *)range->at.keys, n, 1);
     pack(&p, 0, n, words, NULL);
-    const pp_items from = away_from_home(sorter, range, &p, n);
+    const bool in_register = fits_register(n, value_size);
+    const pp_items from = in_register ? range->at : away_from_home(sorter, range, &p, n);
     order_words(&p, words, n);
-    unpack(&p, 0, words, n, range->home, from, value_size);
+    unpack(&p, in_register ? PP_PER_ISA(pp_permute) : PP_PER_ISA(pp_gather), 0, words, n,
+           range->home, from, value_size);
 }
 
 /* ---- Long leaves ---- */
@@ -252,7 +260,7 @@ PP_NOINLINE bool sort_long(const pp_leaf_sorter *sorter, const pp_range *range, 
         pp_prefetch(ahead + (to.keys - range->home.keys), n * sizeof(key));
         if (n > 1 && p.width > 1)
             order_words(&p, words, n);
-        unpack(&p, bin, words, n, to, from, value_size);
+        unpack(&p, PP_PER_ISA(pp_gather), bin, words, n, to, from, value_size);
         to = (pp_items){to.keys + n * sizeof(key), to.values + n * value_size};
     }
     return true;
@@ -267,7 +275,8 @@ bool PP_PER_ELEMENT(pp_sort_leaf)(const pp_leaf_sorter *sorter, const pp_range *
     const bool may_be_bare = PP_BITS <= 32 && !value_size;
     if (n <= TINY && value_size <= MAX_HELD_SIZE) {
         sort_tiny(flip, value_size, range, n);
-    } else if (n <= FEW && value_size <= MAX_HELD_SIZE && !may_be_bare) {
+    } else if (n <= FEW && value_size <= MAX_HELD_SIZE && !may_be_bare &&
+               !fits_register(n, value_size)) {
         sort_few(flip, value_size, range, n);
     } else if (keys_in_order(flip, keys, n)) {
         pp_copy_items(range->home, range->at, n, sizeof(key), value_size);

@@ -7,6 +7,7 @@
 #define LANE_BITS 32
 #include "backend_serial/buckets.h"
 #include "backend_serial/element.h"
+#include "backend_serial/network.h"
 #include "backend_serial/sort.h"
 #include "backend_serial/vector.h"
 
@@ -18,6 +19,33 @@ enum {
     LEAD = 16,
 };
 
+PP_INLINE vec look_up(const uint32_t *table, vec indices)
+{
+#if defined(__AVX512F__)
+    return (vec)_mm512_i32gather_epi32((__m512i)indices, table, sizeof *table);
+#else
+    vec entries = indices;
+    PP_UNROLL
+    for (int i = 0; i < LANES; i++)
+        entries[i] = table[indices[i]];
+    return entries;
+#endif
+}
+
+static void classify(const pp_sorter *sorter, const pp_map *map, const char *keys, int n,
+                     uint32_t *buckets)
+{
+    const uint32_t *curve = map->curve;
+    const int up = map->up;
+    sorter->keys->classify(sorter->leaf.flip, map, keys, n, buckets);
+    for (int i = 0; curve && i < n; i += LANES) {
+        const vec x = (load(buckets + i) & first_lanes((int)pp_min(LANES, n - i))) << up;
+        const vec entries = look_up(curve, x >> 16);
+        const vec height = (entries & 0xffff0000) + (entries & 0xffff) * (x & 0xffff);
+        store(buckets + i, height >> (16 + PP_CURVE_FRACTION_BITS));
+    }
+}
+
 static void count(const pp_sorter *sorter, const pp_map *map, const char *keys, int64_t n,
                   int64_t *counts)
 {
@@ -25,7 +53,7 @@ static void count(const pp_sorter *sorter, const pp_map *map, const char *keys, 
     memset(counts, 0, map->ways * sizeof *counts);
     for (int64_t at = 0; at < n; at += BLOCK) {
         const int size = (int)pp_min(BLOCK, n - at);
-        sorter->keys->classify(sorter->leaf.flip, map, keys + at * sorter->key_size, size, buckets);
+        classify(sorter, map, keys + at * sorter->key_size, size, buckets);
         pp_count_buckets(counts, buckets, size);
     }
 }
@@ -149,10 +177,17 @@ static void scatter(const pp_sorter *sorter, const pp_map *map, pp_items from, p
     column values =
         open_column(from.values, to.values, sorter->leaf.value_size, bursts.values, starts);
     int64_t *next = memcpy(sorter->next, starts, map->ways * sizeof *starts);
+    /* With one array and no bursts, it is quicker not to list the places. */
+    const bool are_words = !streams && !values.size && keys.size == sizeof(uint32_t);
     block b;
     for (int64_t at = 0; at < n; at += BLOCK) {
         b.n = (int)pp_min(BLOCK, n - at);
-        sorter->keys->classify(sorter->leaf.flip, map, keys.from, b.n, b.buckets);
+        classify(sorter, map, from.keys + at * keys.size, b.n, b.buckets);
+        if (are_words) {
+            PP_PER_ISA(pp_bin_words)
+            ((uint32_t *)to.keys, next, (const uint32_t *)from.keys + at, b.buckets, b.n);
+            continue;
+        }
         pp_take_places(next, b.buckets, b.n, b.places);
         move_block(&keys, &b);
         move_block(&values, &b);

@@ -43,9 +43,15 @@ void PP_PER_ISA(pp_bin_words)(uint32_t *to, int64_t *next, const uint32_t *words
 /* The first i from `start` on whose word equals the next but for its low bits, or n. */
 int PP_PER_ISA(pp_find_tie)(const uint32_t *words, int start, int n, int low_bits);
 
-/* to[i] = from[words[i] & mask], for elements of any size. The arrays are apart. */
-void PP_PER_ISA(pp_gather)(char *to, const char *from, size_t size, const uint32_t *words,
-                           uint32_t mask, int n);
+/* to[i] = from[words[i] & mask] */
+typedef void pp_move_by_words(char *to, const char *from, size_t size, const uint32_t *words,
+                              uint32_t mask, int n);
+
+/* For elements of any size. The arrays are apart. */
+pp_move_by_words PP_PER_ISA(pp_gather);
+
+/* For one vector of words at most, and elements of 4 or 8 bytes. It works in place. */
+pp_move_by_words PP_PER_ISA(pp_permute);
 #endif
 
 #endif

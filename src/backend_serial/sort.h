@@ -37,7 +37,6 @@ typedef struct pp_range {
     pp_items at, spare, home;
     int64_t n;
     int depth;
-
 } pp_range;
 
 static inline void pp_copy_items(pp_items to, pp_items from, int64_t n, size_t key_size,
@@ -102,7 +101,7 @@ typedef struct pp_sorter pp_sorter;
 typedef struct pp_key_kernels {
     bool (*in_order)(uint64_t flip, const void *keys, int64_t n);
     pp_bounds (*bounds)(uint64_t flip, const void *keys, int64_t n);
-    /* Writes each key's bucket, and then up to a vector more. */
+    /* Writes each key's bucket, or its x if the map has a curve, and then up to a vector more. */
     void (*classify)(uint64_t flip, const pp_map *map, const void *keys, int n, uint32_t *buckets);
 } pp_key_kernels;
 
@@ -166,7 +165,6 @@ static inline pp_range pp_bucket(const pp_sorter *sorter, const pp_range *range,
         .home = pp_items_at(sorter, range->home, begin),
         .n = end - begin,
         .depth = range->depth + 1,
-
     };
 }
 
@@ -191,7 +189,8 @@ bool pp_map_finishes(const pp_map *map, const int64_t *starts);
 
 /* ---- counting.c: integer keys of 8 or 16 bits, without values, need only be counted ---- */
 
-/* The bytes of a table with a count for every key, or 0 if these keys cannot be counted. */
+/* The bytes of a table that starts with a count for every key, or 0 if these keys cannot be
+ * counted. */
 size_t pp_tally_bytes(const pp_sort_args *args);
 void pp_tally_keys(const pp_sorter *sorter, const void *keys, int64_t n, int64_t *tally);
 /* Writes places begin to end - 1 of the sorted keys. */

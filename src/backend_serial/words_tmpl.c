@@ -66,3 +66,22 @@ void PP_PER_ISA(pp_gather)(char *to, const char *from, size_t size, const uint32
     default: gather(to, from, size, words, mask, n); break;
     }
 }
+
+void PP_PER_ISA(pp_permute)(char *to, const char *from, size_t size, const uint32_t *words,
+                            uint32_t mask, int n)
+{
+    const vec indices = load(words) & mask;
+    if (size == sizeof(lane)) {
+        const vec v = load_first(from, n, indices);
+        store_first(to, n, shuffle(v, v, indices));
+        return;
+    }
+    const int low = (int)pp_min(2 * (int64_t)n, LANES), high = 2 * n - low;
+    const vec a = load_first(from, low, indices);
+    const vec b = high ? load_first(from + sizeof a, high, indices) : a;
+    const vec pairs = lane_numbers() >> 1, halves = lane_numbers() & 1;
+    store_first(to, low, shuffle(a, b, shuffle(indices, indices, pairs) << 1 | halves));
+    if (high)
+        store_first(to + sizeof a, high,
+                    shuffle(a, b, shuffle(indices, indices, pairs + LANES / 2) << 1 | halves));
+}
