@@ -30,18 +30,18 @@ static void copy_part(void *argument, int64_t part, int worker)
     const copy_job *job = argument;
     const int64_t begin = pp_part_start(job->bytes, part, job->parts);
     const int64_t end = pp_part_start(job->bytes, part + 1, job->parts);
-    if (job->bytes >= PP_STREAM_BYTES)
+    if (job->isa && job->bytes >= PP_STREAM_BYTES)
         job->isa->move->stream(job->to + begin, job->from + begin, end - begin);
     else
         memcpy(job->to + begin, job->from + begin, end - begin);
     (void)worker;
 }
 
+/* It cannot fail, since the core stages with it. */
 static parprim_status copy(pp_call *call, void *dst, const void *src, size_t bytes)
 {
     const pp_team team = pp_team_for(call, (int64_t)bytes, COPY_GRAIN);
-    copy_job job = {.to = dst, .from = src, .bytes = (int64_t)bytes, .parts = team.workers};
-    PP_TRY(pp_choose_isa(call, &job.isa));
+    copy_job job = {pp_find_isa(), dst, src, (int64_t)bytes, team.workers};
     pp_run_tasks(team, job.parts, copy_part, &job);
     return PARPRIM_OK;
 }

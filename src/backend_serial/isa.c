@@ -45,13 +45,18 @@ static void choose(void)
         snprintf(wrong_word, sizeof wrong_word, "%s", word);
 }
 
-parprim_status pp_choose_isa(const pp_call *call, const pp_isa **isa)
+const pp_isa *pp_find_isa(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (!chosen)
         pthread_once(&once, choose);
-    *isa = chosen;
-    if (chosen)
+    return chosen;
+}
+
+parprim_status pp_choose_isa(const pp_call *call, const pp_isa **isa)
+{
+    *isa = pp_find_isa();
+    if (*isa)
         return PARPRIM_OK;
     return call->services->fail(call, PARPRIM_ERR_ARGUMENT,
                                 "PARPRIM_ISA is \"%s\"; use baseline, avx2 or avx512, or unset it",

@@ -32,6 +32,7 @@ struct pp_isa {
 };
 
 /* The best set that the processor has and PARPRIM_ISA allows. */
+const pp_isa *pp_find_isa(void); /* null if the variable is wrong */
 parprim_status pp_choose_isa(const pp_call *call, const pp_isa **isa);
 
 #endif
