@@ -81,8 +81,9 @@ std::vector<Shape> fourteen_shapes(int64_t n)
 std::vector<Shape> length_sweep()
 {
     std::vector<int64_t> lengths = {1, 2, 3, 12, 24, 12288};
-    for (const int64_t boundary : {4,   8,   16,   32,   48,   64,   96,   128,  192,  256,  384,
-                                   512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 8192, 16384})
+    for (const int64_t boundary : {4,    8,    16,   32,   48,   64,   96,   128,  192,  256,
+                                   288,  384,  512,  640,  768,  1024, 1152, 1280, 1536, 2048,
+                                   2304, 2560, 3072, 4096, 4608, 5120, 6144, 8192, 9216, 16384})
         lengths.insert(lengths.end(), {boundary, boundary + 1});
     for (int64_t length = 1 << 15; length <= 1 << 24; length *= 2)
         lengths.push_back(length);

@@ -1,6 +1,7 @@
 // The module's vtables and its one exported symbol.
 #include <cstdio>
 #include <cstring>
+#include <new>
 
 #include "backend_cuda/session.h"
 #include "backend_cuda/slots.h"
@@ -19,35 +20,51 @@ parprim_status describe(pp_call *call, char *text, size_t size)
     return PARPRIM_OK;
 }
 
+// A slot whose bookkeeping may find the heap empty. No exception may reach a C caller.
+template <auto Slot, class... Arguments>
+auto guarded(pp_call *call, Arguments... arguments) -> decltype(Slot(call, arguments...))
+{
+    try {
+        return Slot(call, arguments...);
+    } catch (const std::bad_alloc &) {
+        const parprim_status status = call->services->fail(
+            call, PARPRIM_ERR_MEMORY, "the system is out of host memory; free some");
+        if constexpr (std::is_pointer_v<decltype(Slot(call, arguments...))>)
+            return nullptr;
+        else
+            return status;
+    }
+}
+
 constexpr pp_device device = {
     .running = running,
     .locate = locate,
     .locate_captured = locate_captured,
     .trim = trim,
-    .enter = enter,
+    .enter = guarded<enter>,
     .leave = leave,
     .finish = finish,
     .wait = wait,
     .store = store,
     .prefetch = prefetch,
-    .allocate = allocate,
-    .release = release,
-    .take_scratch = take_scratch,
+    .allocate = guarded<allocate>,
+    .release = guarded<release>,
+    .take_scratch = guarded<take_scratch>,
     .return_scratch = return_scratch,
 };
 
 constexpr pp_backend backend = {
     .device = &device,
     .describe = describe,
-    .copy = copy,
-    .reduce = reduce,
-    .scan = scan,
-    .counts_to_offsets = counts_to_offsets,
-    .sort = sort,
-    .argsort = argsort,
-    .segmented_sort = sort,
-    .segmented_reduce = segmented_reduce,
-    .segmented_scan = segmented_scan,
+    .copy = guarded<copy>,
+    .reduce = guarded<reduce>,
+    .scan = guarded<scan>,
+    .counts_to_offsets = guarded<counts_to_offsets>,
+    .sort = guarded<sort>,
+    .argsort = guarded<argsort>,
+    .segmented_sort = guarded<sort>,
+    .segmented_reduce = guarded<segmented_reduce>,
+    .segmented_scan = guarded<segmented_scan>,
 };
 
 } // namespace

@@ -4,6 +4,8 @@
 #include <pthread.h>
 
 #include <atomic>
+#include <map>
+#include <mutex>
 
 namespace pp
 {
@@ -11,6 +13,24 @@ namespace
 {
 
 std::atomic<bool> started_before_fork, is_such_a_child;
+
+struct Block {
+    size_t bytes;
+    pp_place place;
+};
+
+// By start, highest first. Never destroyed, so that exit handlers find it.
+auto &given_blocks = *new std::map<uintptr_t, Block, std::greater<>>;
+std::mutex given_blocks_mutex;
+
+pp_place recall_block(const void *ptr)
+{
+    const std::lock_guard<std::mutex> lock(given_blocks_mutex);
+    const auto found = given_blocks.lower_bound(uintptr_t(ptr));
+    if (found != given_blocks.end() && uintptr_t(ptr) - found->first < found->second.bytes)
+        return found->second.place;
+    return {PARPRIM_MEM_HOST, -1};
+}
 
 template <class Function>
 bool find(void *library, const char *name, Function &function)
@@ -23,10 +43,17 @@ void before_fork()
 {
     int count;
     started_before_fork = is_such_a_child || driver()->device_count(&count) == CUDA_SUCCESS;
+    given_blocks_mutex.lock();
+}
+
+void in_parent()
+{
+    given_blocks_mutex.unlock();
 }
 
 void in_child()
 {
+    given_blocks_mutex.unlock();
     is_such_a_child = started_before_fork.load();
 }
 
@@ -41,7 +68,7 @@ bool load(Driver &api)
            find(library, "cuStreamGetCtx", api.stream_context) &&
            find(library, "cuDeviceGetCount", api.device_count) &&
            find(library, "cuDevicePrimaryCtxGetState", api.primary_state) &&
-           pthread_atfork(before_fork, nullptr, in_child) == 0;
+           pthread_atfork(before_fork, in_parent, in_child) == 0;
 }
 
 const Driver *usable_driver()
@@ -79,6 +106,18 @@ bool running()
     return active;
 }
 
+void remember_block(const void *start, size_t bytes, pp_place place)
+{
+    const std::lock_guard<std::mutex> lock(given_blocks_mutex);
+    given_blocks[uintptr_t(start)] = {bytes, place};
+}
+
+void forget_block(const void *start)
+{
+    const std::lock_guard<std::mutex> lock(given_blocks_mutex);
+    given_blocks.erase(uintptr_t(start));
+}
+
 pp_place locate(const void *ptr)
 {
     unsigned type = 0, managed = 0;
@@ -89,8 +128,9 @@ pp_place locate(const void *ptr)
     void *answers[] = {&type, &managed, &device};
 
     const Driver *const api = usable_driver();
-    if (!api || api->pointer_attributes(3, attributes, answers, CUdeviceptr(ptr)) != CUDA_SUCCESS ||
-        !type)
+    if (!api || api->pointer_attributes(3, attributes, answers, CUdeviceptr(ptr)) != CUDA_SUCCESS)
+        return recall_block(ptr);
+    if (!type)
         return {PARPRIM_MEM_HOST, -1};
     if (managed)
         return {PARPRIM_MEM_MANAGED, device};

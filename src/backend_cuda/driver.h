@@ -28,4 +28,9 @@ bool forked_after_start();
 bool running();
 pp_place locate(const void *ptr);
 
+// At exit and in a forked child the driver no longer answers. The blocks that parprim_alloc gave
+// must not then pass for heap memory.
+void remember_block(const void *start, size_t bytes, pp_place place);
+void forget_block(const void *start);
+
 } // namespace pp

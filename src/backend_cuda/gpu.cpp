@@ -1,6 +1,5 @@
 #include "backend_cuda/gpu.h"
 
-#include <atomic>
 #include <memory>
 
 #include "backend_cuda/session.h"
@@ -58,14 +57,18 @@ cudaError_t set_up(Gpu &gpu)
     PP_CUDA_PASS(cudaDeviceGetAttribute(&concurrent_managed, cudaDevAttrConcurrentManagedAccess,
                                         gpu.device));
     gpu.max_dynamic_shared_bytes -= static_shared_bytes;
-    if (getenv("SMEM"))
-        gpu.max_dynamic_shared_bytes = atoi(getenv("SMEM")); // TUNE
     gpu.prefetches = concurrent_managed;
-    PP_CUDA_PASS(add_fault_boxes(gpu));
-    return make_pool(gpu);
+    PP_CUDA_PASS(make_pool(gpu));
+    return add_fault_boxes(gpu);
 }
 
 } // namespace
+
+bool Gpu::is_alive() const
+{
+    unsigned long long id;
+    return driver()->context_id(context, &id) == CUDA_SUCCESS && id == context_id;
+}
 
 Gpu *all_gpus()
 {
@@ -91,7 +94,11 @@ cudaError_t current_gpu(int device, Gpu *&gpu)
     fresh->context_id = id;
     fresh->context = context;
     fresh->device = device;
-    PP_CUDA_PASS(set_up(*fresh));
+    if (const cudaError_t error = set_up(*fresh)) {
+        if (fresh->pool)
+            cudaMemPoolDestroy(fresh->pool);
+        return error;
+    }
     fresh->next = all_gpus();
     newest.store(gpu = fresh.release(), std::memory_order_release);
     return cudaSuccess;

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -39,6 +40,7 @@ struct Desk {
     char *workspace;
     unsigned *counter; // zero between kernels
     unsigned sequence; // tags each result
+    Desk *next_idle;
 };
 
 // Pinned buffers through which pageable memory travels.
@@ -47,6 +49,7 @@ struct Ferry {
     static constexpr size_t buffer_bytes = 8 << 20;
     char *memory;
     cudaEvent_t idle[buffers];
+    Ferry *next_idle;
 };
 
 struct Gpu {
@@ -57,10 +60,14 @@ struct Gpu {
     bool prefetches;
     cudaMemPool_t pool;
     Gpu *next;
+    std::atomic<bool> has_had_async_calls;
+
+    // A device reset ends a context.
+    bool is_alive() const;
 
     std::mutex mutex; // guards the rest
-    std::vector<Desk *> idle_desks;
-    std::vector<Ferry *> idle_ferries;
+    Desk *idle_desks;
+    Ferry *idle_ferries;
     // A graph keeps its box for ever. The per-thread stream has one handle but many identities.
     std::map<std::pair<cudaStream_t, std::thread::id>, FaultBox *> stream_faults;
     FaultBox *spare_boxes;
@@ -69,21 +76,21 @@ struct Gpu {
     std::map<int, std::vector<void *>> idle_managed;
 
     template <class T>
-    T *take_idle(std::vector<T *> &list)
+    T *take_idle(T *&list)
     {
         const std::lock_guard<std::mutex> lock(mutex);
-        if (list.empty())
-            return nullptr;
-        T *const item = list.back();
-        list.pop_back();
+        T *const item = list;
+        if (item)
+            list = item->next_idle;
         return item;
     }
 
     template <class T>
-    void put_idle(std::vector<T *> &list, T *item)
+    void put_idle(T *&list, T *item)
     {
         const std::lock_guard<std::mutex> lock(mutex);
-        list.push_back(item);
+        item->next_idle = list;
+        list = item;
     }
 };
 

@@ -17,6 +17,13 @@ namespace pp
 constexpr int warp_size = 32;
 constexpr unsigned all_lanes = 0xffffffff;
 
+// What every multiprocessor that runs this code has room for.
+#if __CUDA_ARCH__ == 750
+constexpr int most_resident_threads = 1024;
+#else
+constexpr int most_resident_threads = 1536;
+#endif
+
 template <class T>
 __host__ __device__ constexpr T ceil_div(T a, std::common_type_t<T> b)
 {
@@ -114,7 +121,7 @@ __host__ __device__ __forceinline__ auto with_width(size_t bytes, Visit visit)
 
 enum class Start {
     in_order,
-    // May start while the kernel before it drains, so it must begin with await_previous_kernel.
+    // May start while the kernel before it drains, so it must call await_previous_kernel.
     early,
     // All blocks at once, so that they can wait for each other.
     cooperative,
@@ -161,7 +168,9 @@ parprim_status launch(const Session &session, void (*kernel)(Parameters...), Gri
                                        session.stream,
                                        &attribute,
                                        attribute.id != cudaLaunchAttributeIgnore};
-    return session.check(cudaLaunchKernelEx(&config, kernel, arguments...));
+    PP_TRY(session.check(cudaLaunchKernelEx(&config, kernel, arguments...)));
+    session.has_launched = true;
+    return PARPRIM_OK;
 }
 
 // Sets grid.blocks to as many as the GPU holds at once, but no more than it was.

@@ -1,4 +1,6 @@
 // Allocation for callers, and scratch from the desk or a private stream-ordered pool.
+#include <memory>
+
 #include "backend_cuda/session.h"
 #include "backend_cuda/slots.h"
 
@@ -71,12 +73,6 @@ cudaError_t empty_caches(Gpu &gpu)
     return cudaMemPoolTrimTo(gpu.pool, 0);
 }
 
-bool is_alive(const Gpu &gpu)
-{
-    unsigned long long id;
-    return driver()->context_id(gpu.context, &id) == CUDA_SUCCESS && id == gpu.context_id;
-}
-
 } // namespace
 
 void *allocate(pp_call *call, parprim_memory kind, size_t bytes)
@@ -93,8 +89,10 @@ void *allocate(pp_call *call, parprim_memory kind, size_t bytes)
     else
         error = cudaMalloc(&memory, bytes);
 
-    if (!error)
+    if (!error) {
+        remember_block(memory, bytes, {kind, call->device});
         return memory;
+    }
     if (kind == PARPRIM_MEM_DEVICE || error != cudaErrorMemoryAllocation)
         return out_of_memory(session, error, "device", bytes);
     call->services->fail(
@@ -107,6 +105,7 @@ void *allocate(pp_call *call, parprim_memory kind, size_t bytes)
 parprim_status release(pp_call *call, parprim_memory kind, void *ptr)
 {
     const Session &session = Session::enqueuing(call);
+    forget_block(ptr);
     if (kind == PARPRIM_MEM_MANAGED && keep_managed(*session.gpu, ptr))
         return PARPRIM_OK;
     const cudaError_t error = kind == PARPRIM_MEM_PINNED ? cudaFreeHost(ptr) : cudaFree(ptr);
@@ -147,7 +146,7 @@ parprim_status trim(pp_call *call)
 {
     for (Gpu *gpu = forked_after_start() ? nullptr : all_gpus(); gpu; gpu = gpu->next) {
         CUcontext callers_context;
-        if (!is_alive(*gpu) || driver()->get_context(&callers_context) != CUDA_SUCCESS)
+        if (!gpu->is_alive() || driver()->get_context(&callers_context) != CUDA_SUCCESS)
             continue;
         driver()->set_context(gpu->context);
         cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
@@ -177,14 +176,14 @@ pp_place locate_captured(void *stream, const void *ptr)
         status != cudaStreamCaptureStatusActive || cudaGraphGetNodes(graph, nullptr, &count))
         return host;
 
-    std::vector<cudaGraphNode_t> nodes(count);
-    if (!count || cudaGraphGetNodes(graph, nodes.data(), &count))
+    const std::unique_ptr<cudaGraphNode_t[]> nodes(new (std::nothrow) cudaGraphNode_t[count]);
+    if (!nodes || !count || cudaGraphGetNodes(graph, nodes.get(), &count))
         return host;
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    while (count--) {
         cudaGraphNodeType type;
         cudaMemAllocNodeParams block;
-        if (!cudaGraphNodeGetType(*node, &type) && type == cudaGraphNodeTypeMemAlloc &&
-            !cudaGraphMemAllocNodeGetParams(*node, &block) &&
+        if (!cudaGraphNodeGetType(nodes[count], &type) && type == cudaGraphNodeTypeMemAlloc &&
+            !cudaGraphMemAllocNodeGetParams(nodes[count], &block) &&
             uintptr_t(ptr) - uintptr_t(block.dptr) < block.bytesize)
             return {PARPRIM_MEM_DEVICE, block.poolProps.location.id};
     }

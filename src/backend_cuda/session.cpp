@@ -88,6 +88,15 @@ parprim_status collect(pp_call *call, FaultBox &box)
     return PARPRIM_OK;
 }
 
+parprim_status collect_of_stream(const Session &session, Gpu &gpu)
+{
+    const std::lock_guard<std::mutex> lock(gpu.mutex);
+    const auto found = gpu.stream_faults.find(stream_identity(session.stream));
+    if (found == gpu.stream_faults.end() || !found->second)
+        return PARPRIM_OK;
+    return collect(session.call, *found->second);
+}
+
 bool read_result(const Desk &desk, uint64_t &value)
 {
     const uint64_t low = __atomic_load_n(&desk.pinned->result.low, __ATOMIC_ACQUIRE);
@@ -106,6 +115,8 @@ Session &session_of(pp_call *call)
 Session &Session::enqueuing(pp_call *call)
 {
     session_of(call).drained = false;
+    if (call->async)
+        session_of(call).gpu->has_had_async_calls.store(true, std::memory_order_relaxed);
     return session_of(call);
 }
 
@@ -115,6 +126,12 @@ parprim_status Session::check(cudaError_t error) const
     switch (error) {
     case cudaSuccess: return PARPRIM_OK;
     case cudaErrorMemoryAllocation:
+        // CUDA loads a kernel at its first launch, when earlier ones may have moved items.
+        if (has_launched)
+            return fail(call, PARPRIM_ERR_DEVICE,
+                        "GPU %d ran out of memory part-way, and the arrays may be incomplete; "
+                        "free some",
+                        call->device);
         return fail(call, PARPRIM_ERR_MEMORY, "CUDA is out of memory; free some on GPU %d",
                     call->device);
     case cudaErrorStreamCaptureUnsupported:
@@ -218,6 +235,7 @@ parprim_status enter(pp_call *call)
 
     auto *const session = new Session{};
     session->call = call;
+    session->was_given_device = call->device >= 0;
     session->stream = static_cast<cudaStream_t>(call->stream);
     call->session = session;
     driver()->get_context(&session->callers_context);
@@ -225,7 +243,12 @@ parprim_status enter(pp_call *call)
     session->callers_capture_mode = cudaStreamCaptureModeRelaxed;
     cudaThreadExchangeStreamCaptureMode(&session->callers_capture_mode);
 
-    const cudaError_t error = bind_context(*session, call->device);
+    cudaError_t error;
+    try {
+        error = bind_context(*session, call->device);
+    } catch (const std::bad_alloc &) {
+        error = cudaErrorMemoryAllocation;
+    }
     if (!error)
         return PARPRIM_OK;
     const parprim_status status = error == cudaErrorMemoryAllocation
@@ -259,11 +282,21 @@ parprim_status wait(pp_call *call)
 {
     PP_TRY(finish(call));
     const Session &session = session_of(call);
-    const std::lock_guard<std::mutex> lock(session.gpu->mutex);
-    const auto found = session.gpu->stream_faults.find(stream_identity(session.stream));
-    if (found == session.gpu->stream_faults.end() || !found->second)
+    PP_TRY(collect_of_stream(session, *session.gpu));
+    if (session.was_given_device || !is_default(session.stream))
         return PARPRIM_OK;
-    return collect(call, *found->second);
+
+    // Calls with this policy ran on their data's GPU, each of which has a default stream.
+    for (Gpu *gpu = all_gpus(); gpu; gpu = gpu->next) {
+        if (gpu == session.gpu || !gpu->has_had_async_calls || !gpu->is_alive())
+            continue;
+        driver()->set_context(gpu->context);
+        const cudaError_t error = cudaStreamSynchronize(session.stream);
+        driver()->set_context(session.gpu->context);
+        PP_TRY(session.check(error));
+        PP_TRY(collect_of_stream(session, *gpu));
+    }
+    return PARPRIM_OK;
 }
 
 } // namespace pp

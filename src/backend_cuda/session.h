@@ -24,6 +24,8 @@ struct Session {
     Gpu *gpu;
     cudaStream_t stream;
     bool drained; // nothing was enqueued since the last wait
+    mutable bool has_launched;
+    bool was_given_device; // by the policy or the data
 
     CUcontext callers_context;
     cudaStreamCaptureMode callers_capture_mode;

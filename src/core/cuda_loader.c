@@ -50,6 +50,24 @@ const pp_backend *pp_cuda_open(const char **why_not)
     return backend;
 }
 
+/* Held across fork, since a child would inherit the dynamic linker's lock from a look under way. */
+static pthread_mutex_t looking = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_looking(void)
+{
+    pthread_mutex_lock(&looking);
+}
+
+static void unlock_looking(void)
+{
+    pthread_mutex_unlock(&looking);
+}
+
+__attribute__((constructor)) static void guard_fork(void)
+{
+    pthread_atfork(lock_looking, unlock_looking, unlock_looking);
+}
+
 static int is_driver(struct dl_phdr_info *object, size_t size, void *unused)
 {
     (void)size, (void)unused;
@@ -72,7 +90,10 @@ bool pp_cuda_driver_loaded(void)
     if (tick == atomic_load_explicit(&absent_at, memory_order_relaxed))
         return false;
 
-    if (dl_iterate_phdr(is_driver, NULL)) {
+    lock_looking();
+    const bool found = dl_iterate_phdr(is_driver, NULL);
+    unlock_looking();
+    if (found) {
         atomic_store_explicit(&loaded, true, memory_order_relaxed);
         return true;
     }

@@ -107,15 +107,18 @@ parprim_status parprim_reduce_raw(const parprim_policy *policy, parprim_op op, p
     return pp_finish(&job, run_reduce(&job, &args));
 }
 
-/* `init` should be a host value, but reading a device pointer here would be a crash. */
+/* `init` should be a host value, but a device's is no reason to crash. Unless the call may not
+ * wait, earlier work on the stream may still be writing it. */
 static parprim_status read_init(const pp_job *job, const parprim_policy *policy, const void *init,
                                 pp_fold_args *args)
 {
     const size_t size = pp_type_size(args->out_type);
     const pp_device *const device = pp_device_of(pp_loaded_accelerator());
     args->seed = 0;
-    if (device && device->locate(init).kind == PARPRIM_MEM_DEVICE) {
-        pp_log(&job->call, "staging %zu bytes of init from device memory", size);
+    const parprim_memory kind = device ? device->locate(init).kind : PARPRIM_MEM_HOST;
+    if (kind == PARPRIM_MEM_DEVICE ||
+        (kind != PARPRIM_MEM_HOST && !(job->policy_flags & PARPRIM_ASYNC))) {
+        pp_log(&job->call, "staging %zu bytes of init from %s memory", size, pp_memory_name(kind));
         PP_TRY(parprim_copy(policy, &args->seed, init, size));
     } else {
         memcpy(&args->seed, init, size);

@@ -57,6 +57,9 @@ parprim_status pp_store_first(pp_job *job, const pp_operand *operand, uint64_t v
 parprim_status pp_finish(pp_job *job, parprim_status status)
 {
     const pp_device *const device = job->accelerator ? job->accelerator->device : NULL;
+    /* Null scratch stands for ERR_MEMORY, but a device may have had another reason. */
+    if (device && status == PARPRIM_ERR_MEMORY)
+        status = pp_last_failure();
     if (device && !job->call.async) {
         /* Also after a failure, since queued copies may still use the caller's arrays. */
         job->quiet = status != PARPRIM_OK;

@@ -13,6 +13,12 @@
 enum { MESSAGE_SIZE = 512, NUMBER_SIZE = 24 };
 
 static _Thread_local char last_error[MESSAGE_SIZE];
+static _Thread_local parprim_status last_failure;
+
+parprim_status pp_last_failure(void)
+{
+    return last_failure;
+}
 
 const char *parprim_last_error(void)
 {
@@ -56,6 +62,7 @@ parprim_status pp_fail(const pp_call *call, parprim_status status, const char *f
     if (((const pp_job *)call)->quiet)
         return status;
 
+    last_failure = status;
     const int prefix = snprintf(last_error, sizeof(last_error), "%s: ", call->function);
     va_list arguments;
     va_start(arguments, format);

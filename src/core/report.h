@@ -8,6 +8,9 @@
 parprim_status pp_fail(const pp_call *call, parprim_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4), cold));
 
+/* The status that goes with this thread's message. */
+parprim_status pp_last_failure(void);
+
 parprim_status pp_report_fault(const pp_call *call, const pp_fault *fault);
 
 /* Prints a line to stderr under PARPRIM_LOG=1. */

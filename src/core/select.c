@@ -77,7 +77,6 @@ static pp_place locate(const pp_job *job, const pp_device *device, const void *p
 static data_survey survey_operands(pp_job *job, const pp_device *device)
 {
     data_survey survey = {.device = -1};
-    bool device_is_pinned_down = false;
     for (int i = 0; i < job->operand_count; i++) {
         pp_operand *const operand = &job->operands[i];
         if (!operand->count)
@@ -85,13 +84,9 @@ static data_survey survey_operands(pp_job *job, const pp_device *device)
         operand->place = locate(job, device, operand->user);
         if (operand->place.kind != PARPRIM_MEM_HOST)
             survey.known_to_device = true;
-        /* The first operand in a GPU's own memory decides; other kinds are reachable from all. */
-        if (operand->place.kind == PARPRIM_MEM_DEVICE && !device_is_pinned_down) {
+        /* Pinned and managed memory belong to no GPU in particular. */
+        if (operand->place.kind == PARPRIM_MEM_DEVICE && survey.device < 0)
             survey.device = operand->place.device;
-            device_is_pinned_down = true;
-        } else if (survey.device < 0) {
-            survey.device = operand->place.device;
-        }
         if (!(operand->use & PP_SINGLE))
             survey.array_kinds |= 1u << operand->place.kind;
     }

@@ -72,3 +72,24 @@ Test(mixed, random_cases)
         check(any_case(call, 0, any_size(by_size(20000, 100000, 500000))));
     }
 }
+
+/* Every method in one process, since each start takes seconds under a GPU's sanitizer. */
+Test(mixed, tour)
+{
+    static const parprim_type types[] = {PARPRIM_U32, PARPRIM_F32, PARPRIM_F64, PARPRIM_I8};
+    static const distribution keys[] = {UNIFORM, SPECIALS, NESTED_CLUSTERS, FEW_DISTINCT, ZIPF};
+    int turn = 0;
+    EACH_CALL (call) {
+        for (int i = 0; i < COUNT(types); i++) {
+            const parprim_type type = call == COUNTS_TO_OFFSETS ? 0 : types[i];
+            const int64_t n = call == SORT || call == SORT_BY_KEY || call == ARGSORT ? 40000
+                              : is_sort(call) ? ALL_SIZE_CLASSES
+                                              : 300000;
+            test_case c = any_case(call, type, n);
+            c.shape = is_sort(call) || i % 2 ? SIZE_CLASSES : MOSTLY_EMPTY;
+            c.length = 100;
+            c.data = is_sort(call) ? keys[turn++ % COUNT(keys)] : c.data;
+            check(c);
+        }
+    }
+}

@@ -227,3 +227,20 @@ Test(async, cpu_backends_wait_for_their_stream)
         cr_expect_eq(sum, 7, "%s ran early", parprim_backend_name(policy.backend));
     }
 }
+
+Test(async, a_blocking_scan_reads_init_after_earlier_work)
+{
+    const parprim_policy queued = async_policy();
+    int64_t *init, in = 1, out;
+    assert_cuda(cudaMallocHost((void **)&init, sizeof *init));
+    for (parprim_backend backend = PARPRIM_AUTO; backend <= PARPRIM_CUDA; backend++) {
+        const parprim_policy blocking = {backend, .stream = queued.stream};
+        if (parprim_policy_check(&blocking) != PARPRIM_OK)
+            continue;
+        *init = 0;
+        assert_cuda(launch_rival(queued.stream, 20000));
+        assert_cuda(launch_fill(queued.stream, init, 1, 42));
+        assert_ok(parprim_exclusive_scan(&blocking, PARPRIM_SUM, &in, 1, &out, init));
+        cr_expect_eq(out, 42, "on %s", parprim_backend_name(backend));
+    }
+}

@@ -125,6 +125,23 @@ Test(guest, a_forked_child_is_told_why_cuda_cannot_run)
     run_every_call(NULL, PARPRIM_MEM_DEVICE);
 }
 
+static int *parents_block;
+
+static bool be_told_about_the_parents_block(trial *own)
+{
+    (void)own;
+    const parprim_policy automatic = {PARPRIM_AUTO};
+    return parprim_sort(&automatic, parents_block + 1, 2, 0) == PARPRIM_ERR_UNAVAILABLE &&
+           parprim_free(&automatic, parents_block) == PARPRIM_ERR_UNAVAILABLE;
+}
+
+Test(guest, a_forked_child_does_not_take_device_memory_for_its_own)
+{
+    parents_block = parprim_alloc(NULL, PARPRIM_MEM_DEVICE, 3 * sizeof *parents_block);
+    run_in_child(be_told_about_the_parents_block);
+    assert_ok(parprim_free(NULL, parents_block));
+}
+
 Test(guest, a_forked_child_is_told_when_only_the_host_had_started_cuda)
 {
     assert_cuda(cudaFree(NULL));

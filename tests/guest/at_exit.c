@@ -8,6 +8,7 @@
 #include "support/trial.h"
 
 static trial t;
+static void *device_block;
 
 static void fail(const char *when)
 {
@@ -35,6 +36,9 @@ static void last_handler(void)
 {
     make_every_call("in the last handler", &(parprim_policy){PARPRIM_AUTO}, PARPRIM_MEM_HOST);
 
+    /* It may be refused, but must not be taken for heap memory. */
+    parprim_free(NULL, device_block);
+
     /* CUDA has shut down by now. The call may say so, but must not crash or be wrong. */
     const test_case c = {SORT, .type = PARPRIM_I32, .n = 100000, .memory = PARPRIM_MEM_HOST};
     trial_prepare(&t, c);
@@ -60,6 +64,7 @@ int main(void)
     if (unusable)
         return unusable;
     started = true;
+    device_block = parprim_alloc(NULL, PARPRIM_MEM_DEVICE, 100);
     make_every_call("in main", NULL, 0);
     atexit(first_handler);
     return EXIT_SUCCESS;

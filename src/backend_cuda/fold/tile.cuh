@@ -10,13 +10,8 @@ namespace pp
 constexpr int tile_threads = PP_SCAN_GROUP_RUNS * PP_SCAN_TILE_GROUPS;
 static_assert(PP_SCAN_GROUP_RUNS == warp_size && PP_SCAN_SPAN_TILES == warp_size);
 
-// Six tiles fill the shared memory of a Hopper multiprocessor; some others have room for only 1,024
-// threads.
-#if __CUDA_ARCH__ == 750
-constexpr int resident_tiles = 2;
-#else
-constexpr int resident_tiles = 6;
-#endif
+// Six tiles also fill the shared memory of a Hopper multiprocessor.
+constexpr int resident_tiles = most_resident_threads / tile_threads;
 
 // The part of a tile that holds items, counted from the tile's start.
 struct Extent {

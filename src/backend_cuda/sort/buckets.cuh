@@ -27,13 +27,12 @@ class Buckets
     static constexpr int fewest_buckets = 32, curved_levels = 2;
 
   public:
-    // For all threads of the block. Each samples its own stretch, at a place that differs from
-    // level to level, so that no pattern in the keys keeps hiding from the sample. Each bucket
-    // costs two writes of part of a sector, so even keys get only enough for rows of `row_length`.
+    // For all threads of the block, each of which samples its own stretch. Each bucket costs two
+    // writes of part of a sector, so even keys get only enough for rows of `row_length`.
     static PP_DEVICE Buckets sample(KeyOrder<Key> order, const Key *keys, int64_t length, int level,
-                                    int row_length)
+                                    uint64_t seed, int row_length)
     {
-        uint64_t noise = (length * bucket_count + level) * partition_threads + threadIdx.x;
+        uint64_t noise = seed * partition_threads + threadIdx.x;
         for (int round = 0; round < 3; round++)
             noise = (noise ^ noise >> 31) * 0x9e3779b97f4a7c15;
         const uint64_t stretch = length / partition_threads;

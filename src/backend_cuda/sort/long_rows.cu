@@ -15,17 +15,23 @@ __global__ void __launch_bounds__(most_block_threads, Items::resident_threads / 
                      Row only)
 {
     extern __shared__ uint4 slots[];
-    await_previous_kernel();
+    release_next_kernel();
 
     const int64_t count = rows ? *row_count : 1;
-    Row next = rows && blockIdx.x < count ? rows[blockIdx.x] : only;
+    const auto row_at = [&](int64_t index) {
+        return index >= count ? Row{} : rows ? rows[index] : only;
+    };
+    Row next = row_at(blockIdx.x), after_next = row_at(blockIdx.x + gridDim.x);
     for (int64_t own = blockIdx.x; own < count; own += gridDim.x) {
         const Row row = next;
-        if (own + gridDim.x < count)
-            next = rows[own + gridDim.x];
+        next = after_next;
+        after_next = row_at(own + 2 * gridDim.x);
+        if (threadIdx.x == 0)
+            prefetch_keys(arrays, next);
         sort_row_in_least<Items, Block, 12, 16, 20, 24, 32, most_row_items_per_thread>(
             arrays, row, reinterpret_cast<uint32_t *>(slots));
     }
+    outlast_previous_kernel();
 }
 
 size_t shared_bytes(const Sort &sort, int list)
@@ -58,9 +64,9 @@ int longest_row(const Sort &sort)
     return longest_row_in(list);
 }
 
-parprim_status sort_long_rows(const Sort &sort, int list)
+parprim_status sort_long_rows(const Sort &sort, int list, Start start)
 {
-    return run(sort, list, {sort.most_rows[list], 0, Start::early}, sort.lists.rows[list], {});
+    return run(sort, list, {sort.most_rows[list], 0, start}, sort.lists.rows[list], {});
 }
 
 parprim_status sort_as_one_row(const Sort &sort)

@@ -22,7 +22,7 @@ __global__ void __launch_bounds__(block_threads, Items::resident_threads / block
     extern __shared__ uint4 shared[];
     uint32_t *const slots =
         reinterpret_cast<uint32_t *>(shared) + warp_id() * words_per_warp<Items>(arrays);
-    await_previous_kernel();
+    release_next_kernel();
 
     const int64_t count = *row_count, step = int64_t(gridDim.x) * block_rows;
     int64_t own = blockIdx.x * block_rows + threadIdx.x / medium_row_lanes;
@@ -34,15 +34,16 @@ __global__ void __launch_bounds__(block_threads, Items::resident_threads / block
         sort_row_in_least<Items, Team<medium_row_lanes>, 12, 16, 24, 32, most_row_items_per_thread>(
             arrays, row, slots);
     }
+    outlast_previous_kernel();
 }
 
 } // namespace
 
-parprim_status sort_medium_rows(const Sort &sort)
+parprim_status sort_medium_rows(const Sort &sort, Start start)
 {
     return with_items(sort.arrays, [&](auto items) {
         const auto kernel = medium_rows_kernel<decltype(items)>;
-        Grid grid = {ceil_div(sort.most_rows[0], block_rows), block_threads, Start::early,
+        Grid grid = {ceil_div(sort.most_rows[0], block_rows), block_threads, start,
                      block_warps * words_per_warp<decltype(items)>(sort.arrays) * sizeof(uint32_t)};
         PP_TRY(fit_to_gpu(sort.session, kernel, grid));
         return launch(sort.session, kernel, grid, sort.arrays, sort.lists.rows[0],

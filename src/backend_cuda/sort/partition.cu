@@ -4,8 +4,9 @@
 // end to end and every block takes an equal share of the items, whatever their lengths. A block
 // splits a giant that lies inside its share by itself. For the two that may cross its edges, it
 // publishes the counts of its piece, waits for the other blocks, and then moves that piece.
-#include <cooperative_groups.h>
+#include <chrono>
 
+#include "backend_cuda/sort/piece_table.cuh"
 #include "backend_cuda/sort/scatter.cuh"
 
 namespace pp
@@ -27,66 +28,24 @@ struct Piece {
     Buckets<Key> buckets;
 };
 
-constexpr int count_row_threads = bucket_count / 4,
-              count_rows = partition_threads / count_row_threads;
-
-struct PlanningMemory {
-    int64_t totals[count_rows][bucket_count], earlier[count_rows][bucket_count];
-    int64_t starts[bucket_count + 1]; // of the buckets in the giant
-};
+// Of the buckets in the giant.
+using Starts = int64_t[bucket_count + 1];
 
 template <class Key>
 struct Level {
     const Arrays &arrays;
     const Lists &lists;
-    uint32_t *const piece_counts;
-    PlanningMemory &memory;
+    const PieceTable &pieces;
+    Starts &starts;
     const int tile_length, level;
     const int64_t share;
+    const uint64_t seed;
 
     PP_DEVICE bool in_spare() const { return level % 2; }
 
     PP_DEVICE const Key *keys_of(const Piece<Key> &piece) const
     {
         return arrays.keys_at<Key>(in_spare(), piece.giant.start + piece.begin);
-    }
-
-    // A block has two rows of counts: for a piece that continues a giant, and one that begins one.
-    PP_DEVICE uint32_t *counts_of(int64_t block, bool begins_giant) const
-    {
-        return piece_counts + (2 * block + begins_giant) * bucket_count;
-    }
-
-    // Thread b gets bucket b's count in the whole giant, and in the pieces before this block's.
-    PP_DEVICE void add_up_pieces(const Giant &giant, int64_t &total, int64_t &earlier) const
-    {
-        const int first = giant.items_before / share;
-        const int last = (giant.items_before + giant.length - 1) / share;
-        const int row = threadIdx.x / count_row_threads, column = threadIdx.x % count_row_threads;
-
-        int64_t totals[4] = {}, earliers[4] = {};
-#pragma unroll 4
-        for (int block = first + row; block <= last; block += count_rows) {
-            const uint4 four =
-                __ldcg(reinterpret_cast<uint4 *>(counts_of(block, block == first)) + column);
-            const uint32_t counts[] = {four.x, four.y, four.z, four.w};
-#pragma unroll
-            for (int i = 0; i < 4; i++) {
-                totals[i] += counts[i];
-                earliers[i] += block < blockIdx.x ? counts[i] : 0;
-            }
-        }
-#pragma unroll
-        for (int i = 0; i < 4; i++) {
-            memory.totals[row][4 * column + i] = totals[i];
-            memory.earlier[row][4 * column + i] = earliers[i];
-        }
-        __syncthreads();
-        total = earlier = 0;
-        for (int r = 0; r < count_rows && threadIdx.x < bucket_count; r++) {
-            total += memory.totals[r][threadIdx.x];
-            earlier += memory.earlier[r][threadIdx.x];
-        }
     }
 
     PP_DEVICE void copy_home(const Piece<Key> &piece) const
@@ -118,8 +77,8 @@ struct Level {
     {
         Key *const keys = arrays.keys_at<Key>(false, piece.giant.start);
         for (int bucket = 0; bucket < bucket_count; bucket++) {
-            const int64_t begin = max(memory.starts[bucket], piece.begin);
-            const int64_t end = min(memory.starts[bucket + 1], piece.end);
+            const int64_t begin = max(starts[bucket], piece.begin);
+            const int64_t end = min(starts[bucket + 1], piece.end);
             if (begin < end)
                 fill_items(keys + begin, piece.buckets.only_key(bucket), end - begin);
         }
@@ -128,7 +87,6 @@ struct Level {
     // For the threads of all buckets. Short neighbours that start in one window become one row.
     PP_DEVICE void list_buckets(const Piece<Key> &piece) const
     {
-        const int64_t *const starts = memory.starts;
         const int bucket = threadIdx.x;
         const auto joins = [&](int other) {
             return starts[other + 1] - starts[other] < shortest_lone_bucket &&
@@ -155,7 +113,7 @@ struct Level {
         int64_t length;
         const int64_t start = Block::exclusive_sum(total, length);
         if (bucket < bucket_count)
-            memory.starts[bucket] = start, memory.starts[bucket_count] = piece.giant.length;
+            starts[bucket] = start, starts[bucket_count] = piece.giant.length;
         const bool is_counted =
             !__syncthreads_or(total && !piece.buckets.are_exact(bucket, bucket));
 
@@ -188,6 +146,13 @@ struct Level {
         return first;
     }
 
+    PP_DEVICE Buckets<Key> choose_buckets(const Piece<Key> &piece) const
+    {
+        return Buckets<Key>::sample(arrays.order<Key>(), keys_of(piece) - piece.begin,
+                                    piece.giant.length, level, seed,
+                                    arrays.value_size ? wanted_row_with_values : wanted_row);
+    }
+
     // Both halves of a level go through one loop, so that the code of `split` exists once.
     PP_DEVICE void run(const Giant *giants, GiantCount listed, const Giant &whole) const
     {
@@ -196,27 +161,28 @@ struct Level {
         int next = item < end ? find_giant(giants, listed.giants(), item) : 0;
         __shared__ Piece<Key> crossing_pieces[2];
         int crossing = 0;
+        uint2 crossing_counts = {};
         bool all_counted = false;
 
         for (;;) {
             Piece<Key> piece;
             int64_t total, earlier = 0;
             if (item < end) {
-                piece.giant = giants ? giants[next++] : whole;
-                piece.begin = item - piece.giant.items_before;
-                piece.end = min(piece.giant.length, end - piece.giant.items_before);
-                item += piece.end - piece.begin;
-                if (piece.giant.is_sorted) {
+                const Giant giant = giants ? giants[next++] : whole;
+                piece = {giant, item - giant.items_before,
+                         min(giant.length, end - giant.items_before)};
+                item = giant.items_before + giant.length + giant_overhead;
+                if (piece.begin >= piece.end)
+                    continue;
+                if (giant.is_sorted) {
                     copy_home(piece);
                     continue;
                 }
-                piece.buckets = Buckets<Key>::sample(
-                    arrays.order<Key>(), keys_of(piece) - piece.begin, piece.giant.length, level,
-                    arrays.value_size ? wanted_row_with_values : wanted_row);
+                piece.buckets = choose_buckets(piece);
                 total = count_buckets(keys_of(piece), piece.end - piece.begin, piece.buckets);
-                if (piece.end - piece.begin < piece.giant.length) {
-                    if (threadIdx.x < bucket_count)
-                        counts_of(blockIdx.x, piece.begin == 0)[threadIdx.x] = total;
+                if (piece.end - piece.begin < giant.length) {
+                    crossing_counts = piece.begin ? uint2{uint32_t(total), 0}
+                                                  : uint2{crossing_counts.x, uint32_t(total)};
                     if (threadIdx.x == 0)
                         crossing_pieces[crossing] = piece;
                     crossing++;
@@ -224,12 +190,14 @@ struct Level {
                 }
             } else {
                 if (!all_counted)
-                    cooperative_groups::this_grid().sync();
+                    share_counts(pieces, crossing_counts);
                 all_counted = true;
                 if (!crossing)
                     return;
                 piece = crossing_pieces[--crossing];
-                add_up_pieces(piece.giant, total, earlier);
+                add_up_pieces(pieces, piece.giant.items_before / share,
+                              (piece.giant.items_before + piece.giant.length - 1) / share, total,
+                              earlier);
             }
             split(piece, total, earlier);
         }
@@ -239,8 +207,8 @@ struct Level {
 // With a `whole_length`, the one giant of level 0 is the whole array.
 template <class Key>
 __global__ void __launch_bounds__(partition_threads, resident_partition_blocks)
-    partition_kernel(const Arrays arrays, const Lists lists, uint32_t *piece_counts,
-                     int tile_length, int64_t whole_length)
+    partition_kernel(const Arrays arrays, const Lists lists, const PieceTable pieces,
+                     int tile_length, int64_t whole_length, uint64_t seed)
 {
     const bool is_first_thread = blockIdx.x == 0 && threadIdx.x == 0;
     if (whole_length && is_first_thread)
@@ -258,8 +226,8 @@ __global__ void __launch_bounds__(partition_threads, resident_partition_blocks)
         const int64_t share =
             max(ceil_div(listed.items(), gridDim.x * 128) * 128, int64_t(least_share));
         const Giant *const giants = level % 2 ? lists.giants[1] : lists.giants[0];
-        Level<Key>{arrays,      lists, piece_counts, shared_as<PlanningMemory>(),
-                   tile_length, level, share}
+        Level<Key>{arrays,      lists, pieces, shared_as<Starts>(),
+                   tile_length, level, share,  seed + level}
             .run(is_whole ? nullptr : giants, listed, {0, whole_length});
         cooperative_groups::this_grid().sync();
     }
@@ -267,8 +235,8 @@ __global__ void __launch_bounds__(partition_threads, resident_partition_blocks)
 
 int64_t most_blocks(const Sort &sort)
 {
-    return std::min<int64_t>(ceil_div(sort.n, least_share),
-                             resident_partition_blocks * sort.session.gpu->multiprocessors);
+    return std::min<int64_t>({ceil_div(sort.n, least_share), most_partition_blocks,
+                              resident_partition_blocks * sort.session.gpu->multiprocessors});
 }
 
 template <class Key>
@@ -280,18 +248,20 @@ parprim_status run(const Sort &sort, bool whole)
         const int length = Shape::tile_length_within(sort.session.gpu->max_dynamic_shared_bytes);
         return std::pair(length, Shape::shared_bytes(length));
     });
-    Grid grid = {most_blocks(sort), partition_threads, Start::cooperative,
-                 std::max(scatter_bytes, sizeof(PlanningMemory))};
+    Grid grid = {most_blocks(sort), partition_threads, Start::cooperative, scatter_bytes};
     PP_TRY(fit_to_gpu(sort.session, kernel, grid));
-    return launch(sort.session, kernel, grid, sort.arrays, sort.lists, sort.piece_counts,
-                  tile_length, whole ? sort.n : 0);
+    // No input can be made to defeat samples that move with the clock. The result is the same.
+    const uint64_t seed = std::chrono::steady_clock::now().time_since_epoch().count();
+    return launch(sort.session, kernel, grid, sort.arrays, sort.lists, sort.pieces, tile_length,
+                  whole ? sort.n : 0, seed);
 }
 
 } // namespace
 
-size_t piece_count_words(const Sort &sort)
+PieceTable arrange_pieces(const Sort &sort, Layout &layout)
 {
-    return most_blocks(sort) * 2 * bucket_count;
+    const size_t entries = most_blocks(sort) * bucket_count;
+    return {layout.add<uint2>(entries), layout.add<ulonglong2>(entries)};
 }
 
 parprim_status partition(const Sort &sort, bool whole)

@@ -66,6 +66,7 @@ struct Arrays {
     int key_size, value_size; // value_size is 0, 1, 2, 4 or 8
     uint64_t flip;
     bool is_float;
+    bool ahead = !getenv("NOAHEAD"); // TUNE
 
     template <class Key>
     PP_DEVICE KeyOrder<Key> order() const
@@ -121,9 +122,12 @@ __host__ __device__ constexpr int longest_row_in(int list)
 // Neighbouring buckets shorter than this are joined into one row, to keep list 0 short.
 constexpr int shortest_lone_bucket = 128;
 
+// Blocks share the giants by their items, and by this many more for the fixed steps of each.
+constexpr int giant_overhead = 12288;
+
 struct Giant {
     int64_t start, length;
-    int64_t items_before; // in the giants listed earlier
+    int64_t items_before; // in the giants listed earlier, with their overheads
     bool is_sorted;       // and only waits to be copied from the spare array
 };
 
@@ -150,8 +154,9 @@ struct Lists {
     PP_DEVICE void add(int64_t start, int64_t length, int level, bool is_sorted) const
     {
         if (length > longest_row) {
-            const GiantCount before = {atomicAdd(&counters->giants[level % 3].bits,
-                                                 (1ull << GiantCount::item_bits) + length)};
+            const GiantCount before = {
+                atomicAdd(&counters->giants[level % 3].bits,
+                          (1ull << GiantCount::item_bits) + length + giant_overhead)};
             (level % 2 ? giants[1] : giants[0])[before.giants()] = {start, length, before.items(),
                                                                     is_sorted};
             length = 0;
@@ -175,6 +180,12 @@ struct Lists {
     }
 };
 
+// By bucket, then by block; see piece_table.cuh.
+struct PieceTable {
+    uint2 *counts;
+    ulonglong2 *sums;
+};
+
 // A sort as the host launches it.
 struct Sort {
     Session &session;
@@ -182,7 +193,7 @@ struct Sort {
     int64_t n;
     Lists lists;
     int64_t most_rows[row_lists];
-    uint32_t *piece_counts;
+    PieceTable pieces;
 };
 
 // Sorts the short segments, and lists the others.
@@ -191,10 +202,10 @@ parprim_status sort_short_rows(const Sort &sort, const Survey &survey);
 // Splits giants until only rows are left. `whole` lists the array as the one giant, and zeroes the
 // counters.
 parprim_status partition(const Sort &sort, bool whole);
-size_t piece_count_words(const Sort &sort);
+PieceTable arrange_pieces(const Sort &sort, Layout &layout);
 
-parprim_status sort_medium_rows(const Sort &sort);
-parprim_status sort_long_rows(const Sort &sort, int list);
+parprim_status sort_medium_rows(const Sort &sort, Start start);
+parprim_status sort_long_rows(const Sort &sort, int list, Start start);
 parprim_status sort_as_one_row(const Sort &sort);
 // The longest that this GPU's shared memory can hold.
 int longest_row(const Sort &sort);

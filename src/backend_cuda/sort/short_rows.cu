@@ -88,7 +88,9 @@ PP_DEVICE void prefetch_batch(const Arrays &arrays, int64_t begin, int64_t end)
 }
 
 template <class Items>
-__global__ void __launch_bounds__(block_threads, Items::bare ? 12 : 8)
+__global__ void __launch_bounds__(block_threads,
+                                  Items::bare ? std::min(12, most_resident_threads / block_threads)
+                                              : 8)
     short_rows_kernel(const Arrays arrays, const Lists lists, const Survey survey, int rounds)
 {
     __shared__ WarpMemory<Items> memories[block_warps];

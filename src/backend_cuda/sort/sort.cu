@@ -14,7 +14,7 @@ namespace
 
 // The scatter numbers its sectors in 32 bits.
 constexpr int64_t most_items = 16'000'000'000;
-static_assert(most_items >> GiantCount::item_bits == 0);
+static_assert(4 * most_items >> GiantCount::item_bits == 0);
 
 // List 0 is the one whose rows can be of any shortness. Joined buckets give at most two rows in 128
 // items, and each split two more at its ends. Splits are bounded by what each must shed
@@ -56,7 +56,7 @@ void arrange(Sort &sort, Layout &layout, size_t spare_value_size)
     if (may_have_giants(sort)) {
         for (Giant *&giants : lists.giants)
             giants = layout.add<Giant>(sort.n / lists.longest_row);
-        sort.piece_counts = layout.add<uint32_t>(piece_count_words(sort));
+        sort.pieces = arrange_pieces(sort, layout);
         sort.arrays.keys[1] = layout.add<char>(sort.n * sort.arrays.key_size);
     }
     sort.arrays.values[1] = layout.add<char>(sort.n * spare_value_size);
@@ -72,9 +72,14 @@ parprim_status run(const Sort &sort, Survey *survey)
     }
     if (may_have_giants(sort))
         PP_TRY(partition(sort, !survey));
-    for (int list = row_lists - 1; list >= 0; list--)
-        if (sort.most_rows[list])
-            PP_TRY(list ? sort_long_rows(sort, list) : sort_medium_rows(sort));
+    // Longest first. Only the first has to wait for what came before.
+    Start start = Start::in_order;
+    for (int list = row_lists - 1; list >= 0; list--) {
+        if (!sort.most_rows[list])
+            continue;
+        PP_TRY(list ? sort_long_rows(sort, list, start) : sort_medium_rows(sort, start));
+        start = Start::early;
+    }
     return PARPRIM_OK;
 }
 

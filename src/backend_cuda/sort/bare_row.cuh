@@ -1,0 +1,97 @@
+// Sorts a row of 32-bit keys without values: the keys themselves go through the network.
+#pragma once
+
+#include "backend_cuda/sort/slots.cuh"
+
+namespace pp
+{
+
+// A one-to-one map from floats to words in their sorted order. Keys that tie become neighbours:
+// -0 and +0, and all NaNs, since starting at -infinity wraps the negative ones to the top.
+struct FloatCode {
+    static constexpr uint32_t sign = 0x80000000, nans_of_one_sign = 0x7fffff;
+    uint32_t flip;
+
+    PP_DEVICE uint32_t encode(uint32_t key) const
+    {
+        return (key ^ (int(key) >> 31 | sign)) - nans_of_one_sign ^ flip;
+    }
+
+    PP_DEVICE uint32_t decode(uint32_t word) const
+    {
+        const uint32_t ordered = (word ^ flip) + nans_of_one_sign;
+        return ordered ^ (~int(ordered) >> 31 | sign);
+    }
+};
+
+// The network has put the zeros together, and the NaNs, but in the order of their bits. This writes
+// both runs again in the order that they came in. For all teams of a warp together.
+template <class Team>
+__device__ __noinline__ void restore_ties(const uint32_t *keys, int length, uint32_t flip,
+                                          uint32_t *words, int per_thread, bool is_padded)
+{
+    const KeyOrder<uint32_t>::Floats rank_of = {flip};
+    const uint32_t zero = rank_of(0), nan = rank_of(UINT32_MAX);
+    const int begin = threadIdx.x % Team::size() * per_thread,
+              end = min(begin + per_thread, length);
+
+    // Four counts of 16 bits: zeros, NaNs, and the keys before each.
+    uint64_t counts = 0, totals;
+    for (int i = begin; i < end; i++) {
+        const uint32_t rank = rank_of(keys[i]);
+        counts += (rank == zero) | (rank == nan) << 16 | uint64_t(rank < zero) << 32 |
+                  uint64_t(rank < nan) << 48;
+    }
+    uint32_t next_slots = Team::exclusive_sum(counts, totals);
+    next_slots += totals >> 32;
+    for (int i = begin; i < end; i++) {
+        const uint32_t rank = rank_of(keys[i]), field = rank == zero ? 0 : 16;
+        if (rank != zero && rank != nan)
+            continue;
+        const int slot = uint16_t(next_slots >> field);
+        words[is_padded ? with_padding(slot) : slot] = FloatCode{flip}.encode(keys[i]);
+        next_slots += 1 << field;
+    }
+    Team::sync();
+}
+
+template <class Items, class Team, int N>
+PP_DEVICE void sort_bare_row(const Arrays &arrays, Row row, const Slots<Items, Team, N> &slots)
+{
+    const uint32_t flip = arrays.flip;
+    const FloatCode code = {flip};
+    const uint32_t *const keys = arrays.keys_at<uint32_t>(row.in_spare(), row.start());
+    const uint32_t *const src = keys + slots.first_striped();
+    uint32_t *const dst = arrays.keys_at<uint32_t>(false, row.start() + slots.first_striped());
+
+    uint32_t own[N];
+    bool has_odd_ties = false;
+    if (arrays.is_float) {
+        for (uint32_t &word : own)
+            word = 0;
+        slots.for_striped([&](int i, int at) { own[i] = src[at]; });
+        const int left = opaque(slots.length - slots.first_striped());
+#pragma unroll
+        for (int i = 0; i < N; i++) {
+            has_odd_ties |= KeyOrder<uint32_t>::Floats::is_nan_or_negative_zero(own[i]);
+            own[i] = i * Team::lanes < left ? code.encode(own[i]) : filler;
+        }
+    } else {
+        for (uint32_t &word : own)
+            word = filler ^ flip;
+        slots.for_striped([&](int i, int at) { own[i] = src[at]; });
+        for (uint32_t &word : own)
+            word ^= flip;
+    }
+
+    slots.sort(own);
+
+    if (!arrays.is_float)
+        return slots.for_striped([&](int i, int at) { dst[at] = slots.striped_word(i) ^ flip; });
+    if (Team::any(has_odd_ties))
+        restore_ties<Team>(keys, slots.length, flip, slots.words, N, slots.is_padded);
+    slots.template for_striped<4>(
+        [&](int i, int at) { dst[at] = code.decode(slots.striped_word(i)); });
+}
+
+} // namespace pp

@@ -1,0 +1,117 @@
+// A row on chip: N slots for each thread of a team, each with a word for the network.
+#pragma once
+
+#include "backend_cuda/sort/network.cuh"
+#include "backend_cuda/sort/plan.cuh"
+
+namespace pp
+{
+
+// Narrow keys are held as 32 bits on chip.
+template <class KeyBits, bool Bare>
+struct Items {
+    using Key = KeyBits;
+    static constexpr bool bare = Bare;
+    // What shared memory leaves room for on a multiprocessor, which sets the registers' limit.
+    static constexpr int resident_threads = Bare ? 1024 : sizeof(Key) == 4 ? 768 : 512;
+
+    // Shared memory for a slot, beside its word: the key, and later the value in its place.
+    static __host__ __device__ constexpr int item_words(int value_size)
+    {
+        return Bare ? 0 : sizeof(Key) == 8 || value_size == 8 ? 2 : 1;
+    }
+
+    // Calls visit with a value of the type that keys have in memory.
+    template <class Visit>
+    static PP_DEVICE void with_stored_key(const Arrays &arrays, Visit visit)
+    {
+        if constexpr (sizeof(Key) == 4) {
+            if (arrays.key_size < 4)
+                return arrays.key_size == 1 ? visit(uint8_t()) : visit(uint16_t());
+        }
+        visit(Key());
+    }
+};
+
+template <class Visit>
+auto with_items(const Arrays &arrays, Visit visit)
+{
+    if (arrays.key_size == 8)
+        return visit(Items<uint64_t, false>());
+    if (arrays.key_size < 4 || arrays.value_size)
+        return visit(Items<uint32_t, false>());
+    return visit(Items<uint32_t, true>());
+}
+
+// Four words of padding in 32 keep the threads' vectors in different banks.
+__host__ __device__ constexpr int with_padding(unsigned slot)
+{
+    return slot + slot / 32 * 4;
+}
+
+// Where the slots lie. The network leaves N neighbours in a thread. Memory wants neighbours in
+// neighbouring lanes, which is the striped view.
+template <class Items, class Team, int N>
+struct Slots {
+    static constexpr int lanes = Team::lanes;
+    static constexpr bool is_padded = N >= 8 && 32 % N == 0;
+
+    static __host__ __device__ constexpr int padded(int slot)
+    {
+        return is_padded ? with_padding(slot) : slot;
+    }
+
+    // The teams of a warp start in different banks.
+    static __host__ __device__ constexpr int team_words(int threads, int value_size)
+    {
+        const int words = padded(threads * N) + threads * N * Items::item_words(value_size);
+        const int skew = lanes < 4 ? 4 : lanes;
+        return Team::is_block ? words : (words + skew - 1) / (2 * skew) * (2 * skew) + skew;
+    }
+
+    uint32_t *words;
+    int length;
+    unsigned rank; // in the team
+
+    PP_DEVICE uint32_t &word(int slot) const { return words[padded(slot)]; }
+    PP_DEVICE int first_own() const { return rank * N; }
+
+    PP_DEVICE int first_striped() const { return rank / lanes * lanes * N + rank % lanes; }
+
+    PP_DEVICE uint32_t striped_word(int i) const
+    {
+        return (&word(first_striped()))[padded(i * lanes)];
+    }
+
+    // Calls visit(i, i's distance from first_striped) for this thread's slots inside the row.
+    template <int Unrolled = N, class Visit>
+    PP_DEVICE void for_striped(Visit visit) const
+    {
+        const int left = opaque(length - first_striped());
+#pragma unroll Unrolled
+        for (int i = 0; i < N; i++)
+            if (i * lanes < left)
+                visit(i, i * lanes);
+    }
+
+    // Sorts the team's words, and leaves them in shared memory too.
+    PP_DEVICE void sort(uint32_t (&own)[N]) const
+    {
+        sort_across_team<Team>(own, words);
+        Team::sync();
+        uint32_t *const to = &word(first_own());
+#pragma unroll
+        for (int i = 0; i < N; i += N % 4 ? 2 : 4) {
+            if constexpr (N % 4)
+                *reinterpret_cast<uint2 *>(to + i) = {own[i], own[i + 1]};
+            else
+                *reinterpret_cast<uint4 *>(to + i) = {own[i], own[i + 1], own[i + 2], own[i + 3]};
+        }
+        Team::sync();
+    }
+};
+
+// Sorts after every item. An item with the same word is indistinguishable from it.
+constexpr uint32_t filler = UINT32_MAX;
+
+} // namespace pp
