@@ -88,10 +88,10 @@ PP_DEVICE void prefetch_to_l2([[maybe_unused]] const void *start, [[maybe_unused
 }
 
 // Copies from global to shared memory, past the registers where the size allows.
-template <class T>
-PP_DEVICE void start_copy(T *shared, const T *global)
+template <class T, class Stored>
+PP_DEVICE void start_copy(T *shared, const Stored *global)
 {
-    if constexpr (sizeof(T) >= 4)
+    if constexpr (sizeof(Stored) >= 4)
         __pipeline_memcpy_async(shared, global, sizeof(T));
     else
         *shared = __ldcg(global);

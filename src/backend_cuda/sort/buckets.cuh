@@ -29,8 +29,9 @@ class Buckets
   public:
     // For all threads of the block, each of which samples its own stretch. Each bucket costs two
     // writes of part of a sector, so even keys get only enough for rows of `row_length`.
-    static PP_DEVICE Buckets sample(KeyOrder<Key> order, const Key *keys, int64_t length, int level,
-                                    uint64_t seed, int row_length)
+    static __device__ __noinline__ Buckets sample(KeyOrder<Key> order, const Key *keys,
+                                                  int64_t length, int level, uint64_t seed,
+                                                  int row_length)
     {
         uint64_t noise = seed * partition_threads + threadIdx.x;
         for (int round = 0; round < 3; round++)

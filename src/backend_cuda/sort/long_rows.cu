@@ -18,18 +18,15 @@ __global__ void __launch_bounds__(most_block_threads, Items::resident_threads / 
     release_next_kernel();
 
     const int64_t count = rows ? *row_count : 1;
-    const auto row_at = [&](int64_t index) {
-        return index >= count ? Row{} : rows ? rows[index] : only;
-    };
-    Row next = row_at(blockIdx.x), after_next = row_at(blockIdx.x + gridDim.x);
+    Row next = rows && blockIdx.x < count ? rows[blockIdx.x] : only;
+    int room = 0;
     for (int64_t own = blockIdx.x; own < count; own += gridDim.x) {
         const Row row = next;
-        next = after_next;
-        after_next = row_at(own + 2 * gridDim.x);
-        if (threadIdx.x == 0)
-            prefetch_keys(arrays, next);
+        if (own + gridDim.x < count)
+            next = rows[own + gridDim.x];
+        room = room_for(row, room);
         sort_row_in_least<Items, Block, 12, 16, 20, 24, 32, most_row_items_per_thread>(
-            arrays, row, reinterpret_cast<uint32_t *>(slots));
+            arrays, row, room, reinterpret_cast<uint32_t *>(slots));
     }
     outlast_previous_kernel();
 }

@@ -27,12 +27,14 @@ __global__ void __launch_bounds__(block_threads, Items::resident_threads / block
     const int64_t count = *row_count, step = int64_t(gridDim.x) * block_rows;
     int64_t own = blockIdx.x * block_rows + threadIdx.x / medium_row_lanes;
     Row next = own < count ? rows[own] : Row{};
+    int room = 0;
     while (__any_sync(all_lanes, own < count)) {
         const Row row = next;
         own += step;
         next = own < count ? rows[own] : Row{};
+        room = room_for(row, room);
         sort_row_in_least<Items, Team<medium_row_lanes>, 12, 16, 24, 32, most_row_items_per_thread>(
-            arrays, row, slots);
+            arrays, row, room, slots);
     }
     outlast_previous_kernel();
 }

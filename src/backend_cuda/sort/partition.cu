@@ -26,6 +26,8 @@ struct Piece {
     Giant giant;
     int64_t begin, end;
     Buckets<Key> buckets;
+
+    PP_DEVICE bool is_shared() const { return end - begin < giant.length; }
 };
 
 // Of the buckets in the giant.
@@ -146,60 +148,70 @@ struct Level {
         return first;
     }
 
-    PP_DEVICE Buckets<Key> choose_buckets(const Piece<Key> &piece) const
+    PP_DEVICE Piece<Key> piece_of(const Giant &giant) const
     {
-        return Buckets<Key>::sample(arrays.order<Key>(), keys_of(piece) - piece.begin,
-                                    piece.giant.length, level, seed,
-                                    arrays.value_size ? wanted_row_with_values : wanted_row);
+        const int64_t begin = blockIdx.x * share - giant.items_before;
+        return {giant, max(begin, int64_t(0)), min(begin + share, giant.length)};
     }
 
-    // Both halves of a level go through one loop, so that the code of `split` exists once.
+    // Chooses the piece's buckets. Thread b gets the count of bucket b.
+    PP_DEVICE uint32_t count(Piece<Key> &piece) const
+    {
+        if (piece.begin >= piece.end || piece.giant.is_sorted)
+            return 0;
+        piece.buckets = Buckets<Key>::sample(
+            arrays.order<Key>(), keys_of(piece) - piece.begin, piece.giant.length, level, seed,
+            arrays.value_size ? wanted_row_with_values : wanted_row);
+        return count_buckets(keys_of(piece), piece.end - piece.begin, piece.buckets);
+    }
+
+    PP_DEVICE void finish(const Piece<Key> &piece, int64_t total) const
+    {
+        if (piece.begin >= piece.end)
+            return;
+        if (piece.giant.is_sorted)
+            return copy_home(piece);
+        int64_t earlier = 0;
+        if (piece.is_shared())
+            add_up_pieces(pieces, piece.giant.items_before / share,
+                          (piece.giant.items_before + piece.giant.length - 1) / share, total,
+                          earlier);
+        split(piece, total, earlier);
+    }
+
+    // The first two pieces and the last are counted before the blocks meet. That takes in the
+    // shared ones, and keeps a block that has one long giant to itself in step with the rest.
     PP_DEVICE void run(const Giant *giants, GiantCount listed, const Giant &whole) const
     {
-        const int64_t end = min((blockIdx.x + 1) * share, listed.items());
-        int64_t item = blockIdx.x * share;
-        int next = item < end ? find_giant(giants, listed.giants(), item) : 0;
-        __shared__ Piece<Key> crossing_pieces[2];
-        int crossing = 0;
-        uint2 crossing_counts = {};
-        bool all_counted = false;
+        const int64_t begin = blockIdx.x * share, end = min(begin + share, listed.items());
+        const int first = find_giant(giants, listed.giants(), begin);
+        const int own = begin < end ? find_giant(giants, listed.giants(), end - 1) + 1 - first : 0;
+        const auto own_piece = [&](int i) { return piece_of(giants ? giants[first + i] : whole); };
 
-        for (;;) {
-            Piece<Key> piece;
-            int64_t total, earlier = 0;
-            if (item < end) {
-                const Giant giant = giants ? giants[next++] : whole;
-                piece = {giant, item - giant.items_before,
-                         min(giant.length, end - giant.items_before)};
-                item = giant.items_before + giant.length + giant_overhead;
-                if (piece.begin >= piece.end)
-                    continue;
-                if (giant.is_sorted) {
-                    copy_home(piece);
-                    continue;
-                }
-                piece.buckets = choose_buckets(piece);
-                total = count_buckets(keys_of(piece), piece.end - piece.begin, piece.buckets);
-                if (piece.end - piece.begin < giant.length) {
-                    crossing_counts = piece.begin ? uint2{uint32_t(total), 0}
-                                                  : uint2{crossing_counts.x, uint32_t(total)};
-                    if (threadIdx.x == 0)
-                        crossing_pieces[crossing] = piece;
-                    crossing++;
-                    continue;
-                }
-            } else {
-                if (!all_counted)
-                    share_counts(pieces, crossing_counts);
-                all_counted = true;
-                if (!crossing)
-                    return;
-                piece = crossing_pieces[--crossing];
-                add_up_pieces(pieces, piece.giant.items_before / share,
-                              (piece.giant.items_before + piece.giant.length - 1) / share, total,
-                              earlier);
-            }
-            split(piece, total, earlier);
+        constexpr int most_early = 3;
+        __shared__ Piece<Key> early_pieces[most_early];
+        uint32_t early_counts[most_early];
+        uint2 shared_counts = {};
+#pragma unroll 1
+        for (int i = 0; i < min(own, most_early); i++) {
+            Piece<Key> piece = own_piece(i < most_early - 1 ? i : own - 1);
+            early_counts[i] = count(piece);
+            if (threadIdx.x == 0)
+                early_pieces[i] = piece;
+            if (piece.begin > 0)
+                shared_counts.x = early_counts[i];
+            else if (piece.is_shared())
+                shared_counts.y = early_counts[i];
+        }
+        share_counts(pieces, shared_counts);
+
+#pragma unroll 1
+        for (int i = 0; i < own; i++) {
+            const bool is_early = i < most_early - 1 || i == own - 1;
+            const int slot = min(i, most_early - 1);
+            Piece<Key> piece = is_early ? early_pieces[slot] : own_piece(i);
+            const uint32_t total = is_early ? early_counts[slot] : count(piece);
+            finish(piece, total);
         }
     }
 };

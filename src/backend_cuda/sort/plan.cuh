@@ -66,7 +66,6 @@ struct Arrays {
     int key_size, value_size; // value_size is 0, 1, 2, 4 or 8
     uint64_t flip;
     bool is_float;
-    bool ahead = !getenv("NOAHEAD"); // TUNE
 
     template <class Key>
     PP_DEVICE KeyOrder<Key> order() const

@@ -16,6 +16,10 @@ class ProxySort
     using Rank = typename KeyOrder<Key>::Rank;
     using Mask = std::conditional_t<(N > 32), uint64_t, uint32_t>;
 
+    using Vector = typename Slots<Items, Team, N>::Vector;
+
+    // Only the network is unrolled in full, so that the whole stays in the instruction cache.
+    static constexpr int unrolled = N <= 8 ? N : 4;
     // A pass of repair costs about a quarter of sorting again, if every key is tied.
     static constexpr int most_repair_passes = 6;
 
@@ -29,9 +33,17 @@ class ProxySort
 
     PP_DEVICE void run()
     {
-        uint32_t own[N];
-        load(own);
+        load_keys();
+        make_proxies();
         for (;;) {
+            uint32_t own[N];
+#pragma unroll
+            for (int i = 0; i < N; i += Vector::size) {
+                const Vector vector = slots.own_vector(i);
+#pragma unroll
+                for (int j = 0; j < Vector::size; j++)
+                    own[i + j] = vector.words[j];
+            }
             slots.sort(own);
             if (!Team::any(unseen_bits))
                 break;
@@ -39,9 +51,6 @@ class ProxySort
             if (repair(ties))
                 break;
             refine(ties);
-#pragma unroll
-            for (int i = 0; i < N; i++)
-                own[i] = (&slots.word(slots.first_own()))[i];
         }
         store();
     }
@@ -65,43 +74,47 @@ class ProxySort
         return order.rank(keys[position(proxy)]);
     }
 
-    PP_DEVICE void load(uint32_t (&own)[N])
+    // Each thread reads back only the keys that it loaded.
+    PP_DEVICE void load_keys() const
     {
-        const int first = slots.first_striped();
-        Rank ranks[N] = {}, first_key;
+        Key *const dst = keys + slots.first_striped();
+        Team::sync();
         Items::with_stored_key(arrays, [&](auto type) {
-            const auto *const src = arrays.keys_at<decltype(type)>(row.in_spare(), row.start());
-            first_key = slots.length ? src[0] : 0;
-            slots.for_striped([&](int i, int at) { ranks[i] = (src + first)[at]; });
+            const auto *const src =
+                arrays.keys_at<decltype(type)>(row.in_spare(), row.start() + slots.first_striped());
+            slots.template for_striped<unrolled>(
+                [&](int, int at) { start_copy(dst + at, src + at); });
         });
         prefetch_values();
-        // A copy of the first key in the empty slots leaves the range as it is.
-        const int left = opaque(slots.length - first);
-#pragma unroll
-        for (int i = 0; i < N; i++)
-            ranks[i] = i * Team::lanes < left ? ranks[i] : first_key;
+        finish_copies();
+    }
 
-        Team::sync();
-#pragma unroll
-        for (int i = 0; i < N; i++)
-            keys[first + i * Team::lanes] = ranks[i];
+    PP_DEVICE void make_proxies()
+    {
+        const int first = slots.first_striped(), left = slots.length - first;
         order.with_rank([&](auto rank_of) {
-            for (Rank &rank : ranks)
-                rank = rank_of(rank);
-        });
-        Rank greatest = least = ranks[0];
-        for (const Rank rank : ranks)
-            least = min(least, rank), greatest = max(greatest, rank);
-        Team::join_ranges(least, greatest);
+            Rank greatest = 0;
+            least = ~Rank(0);
+            slots.template for_striped<unrolled>([&](int, int at) {
+                const Rank rank = rank_of(keys[first + at]);
+                least = min(least, rank), greatest = max(greatest, rank);
+            });
+            Team::join_ranges(least, greatest);
+            unseen_bits = max(bit_length(Rank(greatest - least)) + position_bits - 32, 0);
 
-        unseen_bits = max(bit_length(Rank(greatest - least)) + position_bits - 32, 0);
-        const int origin = opaque(first), room = opaque(left);
+#pragma unroll(N <= 8 ? N : 1)
+            for (int i = 0; i < N; i += Vector::size) {
+                Vector vector;
 #pragma unroll
-        for (int i = 0; i < N; i++) {
-            const uint32_t leading = (ranks[i] - least) >> unseen_bits;
-            const uint32_t proxy = (leading << position_bits) + origin + i * Team::lanes;
-            own[i] = i * Team::lanes < room ? proxy : filler;
-        }
+                for (int j = 0; j < Vector::size; j++) {
+                    const int at = (i + j) * Team::lanes;
+                    const uint32_t leading =
+                        (rank_of(at < left ? keys[first + at] : 0) - least) >> unseen_bits;
+                    vector.words[j] = at < left ? (leading << position_bits) + first + at : filler;
+                }
+                slots.own_vector(i) = vector;
+            }
+        });
     }
 
     PP_DEVICE void prefetch_values() const
@@ -186,7 +199,7 @@ class ProxySort
     template <class T, class Held>
     PP_DEVICE void write_sorted(T *dst, const Held *items) const
     {
-        slots.template for_striped<4>(
+        slots.template for_striped<unrolled>(
             [&](int i, int at) { dst[at] = items[position(slots.striped_word(i))]; });
     }
 
@@ -204,7 +217,7 @@ class ProxySort
             Value *const values = reinterpret_cast<Value *>(keys);
             const Value *const src = arrays.values_at<Value>(row.in_spare(), first);
             Team::sync();
-            slots.template for_striped<4>(
+            slots.template for_striped<unrolled>(
                 [&](int, int at) { start_copy(values + slots.first_striped() + at, src + at); });
             finish_copies();
             Team::sync();

@@ -21,14 +21,6 @@ PP_DEVICE void sort_row(const Arrays &arrays, Row row, uint32_t *shared)
         ProxySort<Items, Team, N>(arrays, row, slots).run();
 }
 
-// For one thread of a team: has a row that the team will sort next brought into L2.
-PP_DEVICE void prefetch_keys(const Arrays &arrays, Row row)
-{
-    if (arrays.ahead) // TUNE
-        prefetch_to_l2(arrays.keys_at<char>(row.in_spare(), row.start() * arrays.key_size),
-                       row.length() * arrays.key_size);
-}
-
 // The kernels of the lists need nothing from each other, so each lets the next start at once. One
 // thread outlasts the kernel before, so that the stream's next work waits for all of them.
 PP_DEVICE void outlast_previous_kernel()
@@ -37,13 +29,20 @@ PP_DEVICE void outlast_previous_kernel()
         await_previous_kernel();
 }
 
-// Sorts with the first of the sizes that holds every row of the warp.
+// Sorts with the first of the sizes that holds `room` items in every team of the warp.
 template <class Items, class Team, int... Sizes>
-PP_DEVICE void sort_row_in_least(const Arrays &arrays, Row row, uint32_t *shared)
+PP_DEVICE void sort_row_in_least(const Arrays &arrays, Row row, int room, uint32_t *shared)
 {
-    ((__all_sync(all_lanes, row.length() <= Team::size() * Sizes) &&
+    ((__all_sync(all_lanes, room <= Team::size() * Sizes) &&
       (sort_row<Items, Team, Sizes>(arrays, row, shared), true)) ||
      ...);
+}
+
+// The code of two sizes overflows the instruction cache, so rows that straddle a size all keep to
+// the larger one.
+PP_DEVICE int room_for(Row row, int previous_room)
+{
+    return row.length() > previous_room * 13 / 16 ? max(row.length(), previous_room) : row.length();
 }
 
 // Words of shared memory for a warp of teams.

@@ -69,14 +69,43 @@ struct Slots {
         return Team::is_block ? words : (words + skew - 1) / (2 * skew) * (2 * skew) + skew;
     }
 
+    struct alignas(N % 4 ? 8 : 16) Vector {
+        static constexpr int size = N % 4 ? 2 : 4;
+        uint32_t words[size];
+
+        static PP_DEVICE Vector from(const uint32_t *words)
+        {
+            Vector vector;
+#pragma unroll
+            for (int i = 0; i < size; i++)
+                vector.words[i] = words[i];
+            return vector;
+        }
+    };
+
     uint32_t *words;
     int length;
     unsigned rank; // in the team
 
-    PP_DEVICE uint32_t &word(int slot) const { return words[padded(slot)]; }
-    PP_DEVICE int first_own() const { return rank * N; }
+    PP_DEVICE uint32_t &word(int slot) const
+    {
+        return words[padded(slot)];
+    }
+    PP_DEVICE int first_own() const
+    {
+        return rank * N;
+    }
 
-    PP_DEVICE int first_striped() const { return rank / lanes * lanes * N + rank % lanes; }
+    // This thread's words from the i-th on.
+    PP_DEVICE Vector &own_vector(int i) const
+    {
+        return reinterpret_cast<Vector &>((&word(first_own()))[i]);
+    }
+
+    PP_DEVICE int first_striped() const
+    {
+        return rank / lanes * lanes * N + rank % lanes;
+    }
 
     PP_DEVICE uint32_t striped_word(int i) const
     {
@@ -99,14 +128,9 @@ struct Slots {
     {
         sort_across_team<Team>(own, words);
         Team::sync();
-        uint32_t *const to = &word(first_own());
 #pragma unroll
-        for (int i = 0; i < N; i += N % 4 ? 2 : 4) {
-            if constexpr (N % 4)
-                *reinterpret_cast<uint2 *>(to + i) = {own[i], own[i + 1]};
-            else
-                *reinterpret_cast<uint4 *>(to + i) = {own[i], own[i + 1], own[i + 2], own[i + 3]};
-        }
+        for (int i = 0; i < N; i += Vector::size)
+            own_vector(i) = Vector::from(own + i);
         Team::sync();
     }
 };
