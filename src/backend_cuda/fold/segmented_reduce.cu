@@ -9,7 +9,8 @@ namespace pp
 namespace
 {
 
-constexpr int finish_threads = 256, finish_warps = finish_threads / warp_size;
+constexpr int finish_threads = 256;
+constexpr int span_tiles = PP_SCAN_SPAN_TILES;
 
 template <class T>
 struct Pieces {
@@ -60,42 +61,11 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
     });
 }
 
-// For one warp: a segment's total, from its pieces in the tiles from `first` to `last`.
-template <class Op, class T>
-PP_DEVICE T join_pieces(const Pieces<T> &pieces, int64_t first, int64_t last)
-{
-    using Carry = typename Op::Carry;
-    constexpr int span_tiles = PP_SCAN_SPAN_TILES;
-    const int64_t last_span = last / span_tiles;
-
-    Carry carry = Op::neutral();
-    for (int64_t span = first / span_tiles; span <= last_span; span += warp_size) {
-        const int64_t start = (span + lane_id()) * span_tiles;
-        T in_span = Op::neutral();
-        constexpr int batch = 8; // loads in flight
-        const int64_t end = min(start + span_tiles, last + 1);
-        for (int64_t tile = max(start, first); tile < end; tile += batch) {
-            T loaded[batch];
-#pragma unroll
-            for (int i = 0; i < batch; i++) {
-                const T *const from = tile + i < last ? pieces.tile_totals : pieces.tile_fronts;
-                loaded[i] = tile + i < end ? from[tile + i] : Op::neutral();
-            }
-            for (const T piece : loaded)
-                in_span = Op::combine(in_span, piece);
-        }
-        const int spans = min(last_span - span + 1, int64_t(warp_size));
-        for (int lane = 0; lane < spans; lane++)
-            carry = Op::combine(carry, Carry(__shfl_sync(all_lanes, in_span, lane)));
-    }
-    return T(carry);
-}
-
-// The segment that ends in a tile and began in an earlier one.
+// The segment that ends in a tile and began in an earlier one. It has a piece in each.
 struct Crossing {
-    int64_t segment = -1, first_tile;
+    int64_t segment = -1, first_tile = 0, last_tile;
 
-    PP_DEVICE Crossing(const Survey &survey, int64_t tile)
+    PP_DEVICE Crossing(const Survey &survey, int64_t tile) : last_tile(tile)
     {
         const int64_t s = tile < survey.tiles ? survey.first_in_tile[tile] : 0;
         // The index is not to be trusted before the verdicts are read.
@@ -106,6 +76,54 @@ struct Crossing {
             segment = s - 1;
     }
 };
+
+// The sum of a segment's pieces in one span.
+template <class Op, class T>
+PP_DEVICE T join_span(const Pieces<T> &pieces, int64_t first_tile, int64_t last_tile, int64_t span)
+{
+    constexpr int batch = 8; // loads in flight
+    const int64_t end = min((span + 1) * span_tiles, last_tile + 1);
+    T total = Op::neutral();
+    for (int64_t tile = max(span * span_tiles, first_tile); tile < end; tile += batch) {
+        T loaded[batch];
+#pragma unroll
+        for (int i = 0; i < batch; i++) {
+            const T *const from = tile + i < last_tile ? pieces.tile_totals : pieces.tile_fronts;
+            loaded[i] = tile + i < end ? from[tile + i] : Op::neutral();
+        }
+        for (const T piece : loaded)
+            total = Op::combine(total, piece);
+    }
+    return total;
+}
+
+// For whole warps: the total of each thread's segment. A thread joins the last span by itself. Few
+// segments reach into earlier ones, and for those the warp takes a span for each lane.
+template <class Op, class T>
+PP_DEVICE T join_pieces(const Pieces<T> &pieces, const Crossing &own)
+{
+    using Carry = typename Op::Carry;
+    const int64_t own_span = own.last_tile / span_tiles;
+    const bool exists = own.segment >= 0;
+    const T in_span = exists ? join_span<Op>(pieces, own.first_tile, own.last_tile, own_span) : T();
+
+    // A warp has the tiles of one span, so at most one of its segments began before it.
+    const unsigned reaching =
+        __ballot_sync(all_lanes, exists && own.first_tile / span_tiles < own_span);
+    if (!reaching)
+        return in_span;
+    const int64_t first_tile = __shfl_sync(all_lanes, own.first_tile, __ffs(reaching) - 1);
+    Carry carry = Op::neutral();
+    for (int64_t span = first_tile / span_tiles; span < own_span; span += warp_size) {
+        const int spans = min(own_span - span, int64_t(warp_size));
+        const T total = lane_id() < spans ? join_span<Op>(pieces, first_tile, own_span * span_tiles,
+                                                          span + lane_id())
+                                          : T();
+        for (int lane = 0; lane < spans; lane++)
+            carry = Op::combine(carry, Carry(__shfl_sync(all_lanes, total, lane)));
+    }
+    return reaching >> lane_id() & 1 ? T(Op::combine(carry, Carry(in_span))) : in_span;
+}
 
 template <class Op>
 PP_DEVICE void fill_empty_segments(const Fold<Op> &fold, const Survey &survey, int share, int part,
@@ -127,18 +145,15 @@ __global__ void __launch_bounds__(finish_threads)
     finish_kernel(const Fold<Op> fold, const Survey survey, const Pieces<typename Op::Value> pieces)
 {
     // The survey has ended, or the kernel between would not have let this one start.
-    const int64_t tile = int64_t(blockIdx.x) * finish_warps + warp_id();
-    const Crossing crossing(survey, tile);
+    const Crossing crossing(survey, int64_t(blockIdx.x) * finish_threads + threadIdx.x);
     const bool passed = survey.passed();
     await_previous_kernel();
     if (!passed)
         return;
 
-    if (crossing.segment >= 0) {
-        const auto total = join_pieces<Op>(pieces, crossing.first_tile, tile);
-        if (lane_id() == 0)
-            store_result(fold.out, fold.out_size, crossing.segment, fold.op.leave(total));
-    }
+    const auto total = join_pieces<Op>(pieces, crossing);
+    if (crossing.segment >= 0)
+        store_result(fold.out, fold.out_size, crossing.segment, fold.op.leave(total));
     fill_empty_segments(fold, survey, blockIdx.x % survey.shares, blockIdx.x / survey.shares,
                         gridDim.x / survey.shares);
 }
@@ -160,7 +175,7 @@ parprim_status run(Session &session, const pp_fold_args &args, Op op)
     PP_TRY(launch(session, reduce_tiles_kernel<Op>, {survey.tiles, tile_threads, Start::early},
                   fold, survey, pieces));
     // Enough blocks to fill the GPU when there are many segments and few items.
-    const int64_t parts = std::max(ceil_div(ceil_div(survey.tiles, finish_warps), survey.shares),
+    const int64_t parts = std::max(ceil_div(ceil_div(survey.tiles, finish_threads), survey.shares),
                                    std::min<int64_t>(survey.share / finish_threads, 4));
     return launch(session, finish_kernel<Op>, {parts * survey.shares, finish_threads, Start::early},
                   fold, survey, pieces);

@@ -6,6 +6,13 @@
 namespace pp
 {
 
+struct IntegerCode {
+    uint32_t flip;
+
+    PP_DEVICE uint32_t encode(uint32_t key) const { return key ^ flip; }
+    PP_DEVICE uint32_t decode(uint32_t word) const { return word ^ flip; }
+};
+
 // A one-to-one map from floats to words in their sorted order. Keys that tie become neighbours:
 // -0 and +0, and all NaNs, since starting at -infinity wraps the negative ones to the top.
 struct FloatCode {
@@ -58,39 +65,28 @@ __device__ __noinline__ void restore_ties(const uint32_t *keys, int length, uint
 template <class Items, class Team, int N>
 PP_DEVICE void sort_bare_row(const Arrays &arrays, Row row, const Slots<Items, Team, N> &slots)
 {
-    const uint32_t flip = arrays.flip;
-    const FloatCode code = {flip};
+    using Code = std::conditional_t<Items::bare_floats, FloatCode, IntegerCode>;
+    const Code code = {uint32_t(arrays.flip)};
     const uint32_t *const keys = arrays.keys_at<uint32_t>(row.in_spare(), row.start());
     const uint32_t *const src = keys + slots.first_striped();
-    uint32_t *const dst = arrays.keys_at<uint32_t>(false, row.start() + slots.first_striped());
 
     uint32_t own[N];
+    for (uint32_t &word : own)
+        word = Items::bare_floats ? 0 : code.decode(filler);
+    slots.for_striped([&](int i, int at) { own[i] = src[at]; });
+    const int left = opaque(slots.length - slots.first_striped());
     bool has_odd_ties = false;
-    if (arrays.is_float) {
-        for (uint32_t &word : own)
-            word = 0;
-        slots.for_striped([&](int i, int at) { own[i] = src[at]; });
-        const int left = opaque(slots.length - slots.first_striped());
 #pragma unroll
-        for (int i = 0; i < N; i++) {
-            has_odd_ties |= KeyOrder<uint32_t>::Floats::is_nan_or_negative_zero(own[i]);
-            own[i] = i * Team::lanes < left ? code.encode(own[i]) : filler;
-        }
-    } else {
-        for (uint32_t &word : own)
-            word = filler ^ flip;
-        slots.for_striped([&](int i, int at) { own[i] = src[at]; });
-        for (uint32_t &word : own)
-            word ^= flip;
+    for (int i = 0; i < N; i++) {
+        has_odd_ties |= KeyOrder<uint32_t>::Floats::is_nan_or_negative_zero(own[i]);
+        own[i] = !Items::bare_floats || i * Team::lanes < left ? code.encode(own[i]) : filler;
     }
 
     slots.sort(own);
-
-    if (!arrays.is_float)
-        return slots.for_striped([&](int i, int at) { dst[at] = slots.striped_word(i) ^ flip; });
-    if (Team::any(has_odd_ties))
-        restore_ties<Team>(keys, slots.length, flip, slots.words, N, slots.is_padded);
-    slots.template for_striped<4>(
+    if (Items::bare_floats && Team::any(has_odd_ties))
+        restore_ties<Team>(keys, slots.length, code.flip, slots.words, N, slots.is_padded);
+    uint32_t *const dst = arrays.keys_at<uint32_t>(false, row.start() + slots.first_striped());
+    slots.template for_striped<Items::bare_floats ? 4 : N>(
         [&](int i, int at) { dst[at] = code.decode(slots.striped_word(i)); });
 }
 

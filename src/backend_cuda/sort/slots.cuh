@@ -8,10 +8,10 @@ namespace pp
 {
 
 // Narrow keys are held as 32 bits on chip.
-template <class KeyBits, bool Bare>
+template <class KeyBits, bool Bare, bool BareFloats = false>
 struct Items {
     using Key = KeyBits;
-    static constexpr bool bare = Bare;
+    static constexpr bool bare = Bare, bare_floats = BareFloats;
     // What shared memory leaves room for on a multiprocessor, which sets the registers' limit.
     static constexpr int resident_threads = Bare ? 1024 : sizeof(Key) == 4 ? 768 : 512;
 
@@ -40,7 +40,7 @@ auto with_items(const Arrays &arrays, Visit visit)
         return visit(Items<uint64_t, false>());
     if (arrays.key_size < 4 || arrays.value_size)
         return visit(Items<uint32_t, false>());
-    return visit(Items<uint32_t, true>());
+    return arrays.is_float ? visit(Items<uint32_t, true, true>()) : visit(Items<uint32_t, true>());
 }
 
 // Four words of padding in 32 keep the threads' vectors in different banks.
