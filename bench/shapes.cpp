@@ -80,10 +80,10 @@ std::vector<Shape> fourteen_shapes(int64_t n)
 
 std::vector<Shape> length_sweep()
 {
-    std::vector<int64_t> lengths = {1, 2, 3, 12, 24, 12288};
-    for (const int64_t boundary : {4,    8,    16,   32,   48,   64,   96,   128,  192,  256,
-                                   288,  384,  512,  640,  768,  1024, 1152, 1280, 1536, 2048,
-                                   2304, 2560, 3072, 4096, 4608, 5120, 6144, 8192, 9216, 16384})
+    std::vector<int64_t> lengths = {1, 2, 3, 12, 12288};
+    for (const int64_t boundary : {4,    8,    16,   24,   32,   48,   64,   96,   128,  192,  256,
+                                   288,  384,  512,  640,  768,  1024, 1152, 1280, 1536, 2048, 2304,
+                                   2560, 3072, 4096, 4608, 5120, 6144, 8192, 9216, 16384})
         lengths.insert(lengths.end(), {boundary, boundary + 1});
     for (int64_t length = 1 << 15; length <= 1 << 24; length *= 2)
         lengths.push_back(length);

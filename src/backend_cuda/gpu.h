@@ -46,6 +46,7 @@ struct Desk {
 // Pinned buffers through which pageable memory travels.
 struct Ferry {
     static constexpr int buffers = 4;
+    // Each chunk wakes a team of cores, and smaller ones do not repay that.
     static constexpr size_t buffer_bytes = 8 << 20;
     char *memory;
     cudaEvent_t idle[buffers];

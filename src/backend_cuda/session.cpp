@@ -1,5 +1,7 @@
 #include "backend_cuda/session.h"
 
+#include <nvtx3/nvToolsExt.h>
+
 #include <chrono>
 #include <cstring>
 #include <memory>
@@ -238,6 +240,7 @@ parprim_status enter(pp_call *call)
     session->was_given_device = call->device >= 0;
     session->stream = static_cast<cudaStream_t>(call->stream);
     call->session = session;
+    nvtxRangePushA(call->function);
     driver()->get_context(&session->callers_context);
     // Our allocations touch no captured stream, so they need not end anyone's capture.
     session->callers_capture_mode = cudaStreamCaptureModeRelaxed;
@@ -266,6 +269,7 @@ void leave(pp_call *call)
     cudaThreadExchangeStreamCaptureMode(&session->callers_capture_mode);
     if (!session->gpu || session->gpu->context != session->callers_context)
         driver()->set_context(session->callers_context);
+    nvtxRangePop();
 }
 
 parprim_status finish(pp_call *call)

@@ -57,9 +57,9 @@ typedef enum segment_shape {
 } segment_shape;
 
 /* The lengths at which a sort may change its method. */
-static const int64_t sort_classes[] = {2,    4,    8,    16,   32,   48,   64,   96,   128,  192,
-                                       256,  288,  384,  512,  640,  768,  1024, 1152, 1280, 1536,
-                                       2048, 2304, 2560, 3072, 4096, 4608, 5120, 6144, 8192, 9216};
+static const int64_t sort_classes[] = {
+    2,   4,    8,    16,   24,   32,   48,   64,   96,   128,  192,  256,  288,  384,  512, 640,
+    768, 1024, 1152, 1280, 1536, 2048, 2304, 2560, 3072, 4096, 4608, 5120, 6144, 8192, 9216};
 
 /* Items that SIZE_CLASSES needs to reach every class. */
 enum { ALL_SIZE_CLASSES = 173000 };

@@ -24,7 +24,7 @@ class Buckets
     // Twice the collisions that uniform keys give.
     static constexpr int even_spread = partition_threads * partition_threads / bucket_count;
     // With these limits, a split sheds 384 samples or 7 bits of range, but for two levels.
-    static constexpr int fewest_buckets = 32, curved_levels = 2;
+    static constexpr int fewest_buckets = 32, free_levels = 2;
 
   public:
     // For all threads of the block, each of which samples its own stretch. Each bucket costs two
@@ -41,7 +41,7 @@ class Buckets
         Rank low = order.rank(key), high = low;
         Block::join_ranges(low, high);
 
-        Buckets best = covering(order, low, high);
+        Buckets best = covering(order, low, high, level < free_levels);
         if (best.are_exact(1, 1))
             return best;
         const int crowding = best.collisions(key);
@@ -49,7 +49,7 @@ class Buckets
             const int64_t wanted = length / row_length + 1;
             if (wanted < bucket_count)
                 best.scale = best.scale * max(int(wanted), fewest_buckets) / bucket_count;
-        } else if (level < curved_levels) {
+        } else if (level < free_levels) {
             const Buckets curved =
                 order.is_float ? best.by_value(key) : best.by_logarithm(low, high);
             if (3 * curved.collisions(key) < 2 * crowding)
@@ -58,13 +58,14 @@ class Buckets
         return best;
     }
 
-    // The margin keeps the whole sample out of the end buckets.
-    static PP_DEVICE Buckets covering(KeyOrder<Key> order, Rank low, Rank high)
+    // A margin keeps the whole sample out of the end buckets. A tight fit does without, if that
+    // gives each rank a bucket, as it does at the second level of 16-bit keys.
+    static PP_DEVICE Buckets covering(KeyOrder<Key> order, Rank low, Rank high, bool may_be_tight)
     {
         Buckets buckets;
         buckets.order = order;
         buckets.is_curved = false;
-        if (high - low <= last_bucket - 2 || largest == last_bucket) {
+        if (high - low <= last_bucket - (may_be_tight ? 0 : 2) || largest == last_bucket) {
             const Rank middle = low + (high - low + 1) / 2;
             buckets.floor =
                 min(middle - min(middle, Rank(bucket_count / 2)), largest - last_bucket);

@@ -273,7 +273,7 @@ parprim_status run(const Sort &sort, bool whole)
 PieceTable arrange_pieces(const Sort &sort, Layout &layout)
 {
     const size_t entries = most_blocks(sort) * bucket_count;
-    return {layout.add<uint2>(entries), layout.add<ulonglong2>(entries)};
+    return {layout.add<uint2>(entries), sort.n > UINT32_MAX ? layout.add<uint2>(entries) : nullptr};
 }
 
 parprim_status partition(const Sort &sort, bool whole)

@@ -18,7 +18,7 @@ constexpr int most_partition_blocks = 512;
 __device__ __noinline__ inline void share_counts(PieceTable table, uint2 own_counts)
 {
     if (threadIdx.x < bucket_count)
-        table.counts[threadIdx.x * gridDim.x + blockIdx.x] = own_counts;
+        table.low[threadIdx.x * gridDim.x + blockIdx.x] = own_counts;
     cooperative_groups::this_grid().sync();
 
     constexpr int most_rounds = most_partition_blocks / warp_size;
@@ -30,15 +30,18 @@ __device__ __noinline__ inline void share_counts(PieceTable table, uint2 own_cou
         uint64_t total = 0;
 #pragma unroll
         for (int i = 0; i < most_rounds; i++)
-            counts[i] = i < own ? __ldcg(table.counts + at + i) : uint2{};
+            counts[i] = i < own ? __ldcg(table.low + at + i) : uint2{};
         for (const uint2 pair : counts)
             total += pair.x + uint64_t(pair.y);
         uint64_t sum = inclusive_sum_in_lanes<warp_size>(total) - total;
 #pragma unroll
         for (int i = 0; i < most_rounds; i++) {
+            const uint64_t between = sum + counts[i].x;
             if (i < own)
-                table.sums[at + i] = {sum, sum + counts[i].x};
-            sum += counts[i].x + uint64_t(counts[i].y);
+                table.low[at + i] = {uint32_t(sum), uint32_t(between)};
+            if (i < own && table.high)
+                table.high[at + i] = {uint32_t(sum >> 32), uint32_t(between >> 32)};
+            sum = between + counts[i].y;
         }
     }
     cooperative_groups::this_grid().sync();
@@ -52,11 +55,15 @@ PP_DEVICE void add_up_pieces(PieceTable table, int first_block, int last_block, 
     total = earlier = 0;
     if (threadIdx.x >= bucket_count)
         return;
-    const ulonglong2 *const sums = table.sums + threadIdx.x * gridDim.x;
-    const uint64_t before = __ldcg(&sums[first_block].y);
-    total = __ldcg(&sums[last_block].y) - before;
+    const auto sum_before = [&](int block, bool second_piece) {
+        const int at = 2 * (threadIdx.x * gridDim.x + block) + second_piece;
+        const uint64_t high = table.high ? __ldcg(&table.high->x + at) : 0;
+        return high << 32 | __ldcg(&table.low->x + at);
+    };
+    const uint64_t before = sum_before(first_block, true);
+    total = sum_before(last_block, true) - before;
     if (blockIdx.x != first_block)
-        earlier = __ldcg(&sums[blockIdx.x].x) - before;
+        earlier = sum_before(blockIdx.x, false) - before;
 }
 
 } // namespace pp

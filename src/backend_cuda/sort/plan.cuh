@@ -181,8 +181,8 @@ struct Lists {
 
 // By bucket, then by block; see piece_table.cuh.
 struct PieceTable {
-    uint2 *counts;
-    ulonglong2 *sums;
+    uint2 *low;  // counts, then the low halves of their sums
+    uint2 *high; // null unless a sum can pass 32 bits
 };
 
 // A sort as the host launches it.

@@ -107,7 +107,8 @@ __global__ void __launch_bounds__(block_threads,
     sort_class<Items, 1, 2, 2>(arrays, memory, rounds, present);
     sort_class<Items, 4, 4, 2>(arrays, memory, rounds, present);
     sort_class<Items, 8, 4, 4>(arrays, memory, rounds, present);
-    sort_class<Items, 16, 8, 4>(arrays, memory, rounds, present);
+    sort_class<Items, 16, 4, 6>(arrays, memory, rounds, present);
+    sort_class<Items, 24, 8, 4>(arrays, memory, rounds, present);
     sort_class<Items, 32, 8, 6>(arrays, memory, rounds, present);
     sort_class<Items, 48, 8, 8>(arrays, memory, rounds, present);
     static_assert(8 * 8 == longest_short_row);
