@@ -139,6 +139,18 @@ PP_DEVICE Carry join_subtrees(Carry *subtrees, int count)
     }
 }
 
+// Orders this thread's subtree before the last one's reads. The counter wraps to zero, ready for
+// the next call.
+PP_DEVICE bool arrives_last(unsigned *counter)
+{
+    unsigned earlier;
+    asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
+                 : "=r"(earlier)
+                 : "l"(counter), "r"(gridDim.x - 1)
+                 : "memory");
+    return earlier == gridDim.x - 1;
+}
+
 template <class Op, class In>
 __global__ void __launch_bounds__(block_threads, 4) reduce_kernel(const Reduction<Op, In> job)
 {
@@ -160,11 +172,7 @@ __global__ void __launch_bounds__(block_threads, 4) reduce_kernel(const Reductio
         bool is_last = false;
         if (threadIdx.x == 0) {
             job.subtrees[blockIdx.x] = total;
-            __threadfence();
-            // Wraps to zero, ready for the next call.
-            is_last = atomicInc(job.finished_blocks, gridDim.x - 1) == gridDim.x - 1;
-            if (is_last)
-                __threadfence();
+            is_last = arrives_last(job.finished_blocks);
         }
         if (!__syncthreads_or(is_last))
             return;

@@ -89,11 +89,11 @@ class Buckets
             if (!is_curved)
                 visit([&](Key key) { return straight_bucket(rank_of(key)); });
             else if constexpr (decltype(rank_of)::is_float)
-                visit([&](Key key) { return value_bucket(key) ^ last_bucket & reversal(); });
+                visit([&](Key key) { return value_bucket(key) ^ (last_bucket & reversal()); });
             else
                 visit([&](Key key) {
                     return logarithm_bucket(rank_of(key) ^ reversal()) ^
-                           last_bucket & uint32_t(reversal());
+                           (last_bucket & uint32_t(reversal()));
                 });
         });
     }
