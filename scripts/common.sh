@@ -11,6 +11,10 @@ need_packages() {
 
     local package missing=()
     for package in "$@"; do
+        # Clusters often have these from pip, conda or a module.
+        if [[ $package == meson || $package == ninja-build ]]; then
+            ! command -v "${package%-build}" >/dev/null || continue
+        fi
         [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
             missing+=("$package")
     done

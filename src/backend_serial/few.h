@@ -18,7 +18,7 @@ enum {
 PP_INLINE void place_elements(char *to, const char *from, size_t size, const uint8_t *places, int n)
 {
     _Alignas(vec) char held[FEW * MAX_HELD_SIZE];
-    memcpy(held, from, n * size);
+    memcpy(held, from, (uint8_t)n * size); /* the cast shows GCC 13 that n is not negative */
     for (int i = 0; i < n; i++)
         pp_copy_element(to + places[i] * size, held + i * size, size);
 }
