@@ -33,7 +33,8 @@
 extern "C" {
 #endif
 
-typedef int32_t parprim_status, parprim_backend, parprim_type, parprim_op, parprim_memory;
+typedef int32_t parprim_status, parprim_backend, parprim_type, parprim_op, parprim_memory,
+    parprim_compare;
 
 /* parprim_status */
 enum {
@@ -66,7 +67,9 @@ enum {
     PARPRIM_U32,
     PARPRIM_U64,
     PARPRIM_F32,
-    PARPRIM_F64
+    PARPRIM_F64,
+    PARPRIM_STRING = 32, /* columns only: 32-bit offsets */
+    PARPRIM_LARGE_STRING /* columns only: 64-bit offsets */
 };
 
 /* parprim_op: numbered apart from the types, so that swapped arguments are caught. */
@@ -80,6 +83,9 @@ enum {
     PARPRIM_XOR
 };
 
+/* parprim_compare */
+enum { PARPRIM_EQ = 128, PARPRIM_NE, PARPRIM_LT, PARPRIM_LE, PARPRIM_GT, PARPRIM_GE };
+
 /* parprim_memory */
 enum { PARPRIM_MEM_HOST = 1, PARPRIM_MEM_PINNED, PARPRIM_MEM_DEVICE, PARPRIM_MEM_MANAGED };
 
@@ -90,10 +96,12 @@ enum {
     PARPRIM_ASYNC = 1 << 0,
     /* In a policy: refuse to copy an array between host and device. Single values are exempt. */
     PARPRIM_NO_STAGING = 1 << 1,
-    /* In a sort: largest first, and still stable. */
+    /* In a sort or a column: largest first, and still stable. In a search: sorted that way. */
     PARPRIM_DESCENDING = 1 << 8,
     /* In a call that reads or writes offsets or indices: they count from 1, as in Fortran. */
-    PARPRIM_ONE_BASED = 1 << 9
+    PARPRIM_ONE_BASED = 1 << 9,
+    /* In a column: nulls go first, whatever the direction. */
+    PARPRIM_NULLS_FIRST = 1 << 10
 };
 
 /* A policy's `device` for the GPU that CUDA numbers k. */
@@ -118,6 +126,17 @@ typedef struct parprim_policy {
     const parprim_allocator *allocator; /* null: a bounded cache, which parprim_trim empties */
     void *reserved[12];                 /* must be zero */
 } parprim_policy;
+
+/* One sort key, in Arrow's buffer layout. Row i is item first_row + i of each buffer. */
+typedef struct parprim_column {
+    parprim_type type;
+    uint32_t flags;          /* PARPRIM_DESCENDING, PARPRIM_NULLS_FIRST */
+    int64_t first_row;       /* Arrow's `offset` */
+    const void *data;        /* numbers, or the bytes of all strings */
+    const uint8_t *validity; /* a bit for each item, lowest first, 0 for a null; null: no nulls */
+    const void *offsets;     /* strings only: item k is the bytes from offsets[k] to offsets[k+1] */
+    void *reserved[3];       /* must be zero */
+} parprim_column;
 
 /* ---- Reduce and scan ----
  *
@@ -179,6 +198,17 @@ PARPRIM_API parprim_status parprim_argsort_raw(const parprim_policy *policy, par
                                                const void *keys, int64_t n, parprim_type index_type,
                                                void *index, uint32_t flags);
 
+/* index[i] is the row that sorts i-th among n rows, by the first column, then by the second and so
+ * on. Numbers sort as above, and strings as unsigned bytes, a prefix first. Nulls tie, and go last
+ * unless the column has NULLS_FIRST; the values under them are ignored. String offsets that are
+ * negative or decrease are ERR_ARGUMENT. `columns` itself is in host memory. This call waits, even
+ * under ASYNC. parprim_arrow.h makes columns from Arrow arrays. Flags: ONE_BASED. */
+PARPRIM_API parprim_status parprim_argsort_columns_raw(const parprim_policy *policy,
+                                                       const parprim_column *columns,
+                                                       int64_t n_columns, int64_t n,
+                                                       parprim_type index_type, void *index,
+                                                       uint32_t flags);
+
 /* ---- Segments ----
  *
  * Segment s is the items from offsets[s] up to offsets[s+1]. There are n_segments + 1 offsets, of
@@ -220,6 +250,101 @@ PARPRIM_API parprim_status parprim_segmented_exclusive_scan_raw(
     const parprim_policy *policy, parprim_op op, parprim_type in_type, const void *in, int64_t n,
     parprim_type offset_type, const void *offsets, int64_t n_segments, parprim_type out_type,
     void *out, uint32_t flags);
+
+/* ---- Companions ----
+ *
+ * Values are opaque, of any size from 1 byte and any alignment. Indices are I32, U32, I64 or U64.
+ * An output array may be the very array of an input with items of its size, which costs a copy of
+ * that input. Any other overlap of an output is ERR_ARGUMENT.
+ *
+ * `value` and `operand` may lie in any kind of memory. In host memory they are read before the call
+ * returns; in other kinds, in order on the policy's stream.
+ *
+ * The outputs of copy_if, unique and reduce_by_key need room for *count items only, and no more are
+ * written. If those items would run into another argument, the call is ERR_ARGUMENT and its outputs
+ * are unspecified.
+ */
+
+/* out[i] = *value. */
+PARPRIM_API parprim_status parprim_fill_raw(const parprim_policy *policy, size_t value_size,
+                                            void *out, int64_t n, const void *value);
+
+/* out[i] = first + i, computed in 64 bits. Integers wrap, and floats round to nearest. */
+PARPRIM_API parprim_status parprim_sequence_raw(const parprim_policy *policy, parprim_type type,
+                                                void *out, int64_t n, int64_t first);
+
+/* out[i] = in[index[i]], for n indices. One outside in's n_in values is ERR_ARGUMENT, and nothing
+ * is written. Flags: ONE_BASED. */
+PARPRIM_API parprim_status parprim_gather_raw(const parprim_policy *policy, size_t value_size,
+                                              const void *in, int64_t n_in, parprim_type index_type,
+                                              const void *index, int64_t n, void *out,
+                                              uint32_t flags);
+
+/* out[index[i]] = in[i], for n indices. One outside out's n_out values is ERR_ARGUMENT, and nothing
+ * is written. Where an index is repeated, that output is unspecified. Flags: ONE_BASED. */
+PARPRIM_API parprim_status parprim_scatter_raw(const parprim_policy *policy, size_t value_size,
+                                               const void *in, parprim_type index_type,
+                                               const void *index, int64_t n, void *out,
+                                               int64_t n_out, uint32_t flags);
+
+/* Counts the items for which `stencil[i] compare *operand` holds, as in C: -0 equals +0, and with a
+ * NaN only NE holds. `operand` is of the stencil's type. */
+PARPRIM_API parprim_status parprim_count_if_raw(const parprim_policy *policy,
+                                                parprim_type stencil_type, const void *stencil,
+                                                int64_t n, parprim_compare compare,
+                                                const void *operand, int64_t *count);
+
+/* Copies in[i], in order, for each item that parprim_count_if would count. */
+PARPRIM_API parprim_status parprim_copy_if_raw(const parprim_policy *policy, size_t value_size,
+                                               const void *in, parprim_type stencil_type,
+                                               const void *stencil, int64_t n,
+                                               parprim_compare compare, const void *operand,
+                                               void *out, int64_t *count);
+
+/* Copies the first key of each run of neighbours that tie in the sort order. */
+PARPRIM_API parprim_status parprim_unique_raw(const parprim_policy *policy, parprim_type key_type,
+                                              const void *keys, int64_t n, void *out_keys,
+                                              int64_t *count);
+
+/* As parprim_unique, and `out` is the parprim_segmented_reduce of `in` over those runs, bit for
+ * bit. */
+PARPRIM_API parprim_status parprim_reduce_by_key_raw(const parprim_policy *policy, parprim_op op,
+                                                     parprim_type key_type, const void *keys,
+                                                     parprim_type in_type, const void *in,
+                                                     int64_t n, void *out_keys,
+                                                     parprim_type out_type, void *out,
+                                                     int64_t *count);
+
+/* index[i] is the first place at which needles[i] could go into `sorted` and leave it in the sort
+ * order. A type too narrow for n_sorted is ERR_OVERFLOW. Flags: DESCENDING, ONE_BASED. */
+PARPRIM_API parprim_status parprim_lower_bound_raw(const parprim_policy *policy,
+                                                   parprim_type key_type, const void *sorted,
+                                                   int64_t n_sorted, const void *needles, int64_t n,
+                                                   parprim_type index_type, void *index,
+                                                   uint32_t flags);
+
+/* As parprim_lower_bound, but the last such place. */
+PARPRIM_API parprim_status parprim_upper_bound_raw(const parprim_policy *policy,
+                                                   parprim_type key_type, const void *sorted,
+                                                   int64_t n_sorted, const void *needles, int64_t n,
+                                                   parprim_type index_type, void *index,
+                                                   uint32_t flags);
+
+/* The position of the first NaN or, if there is none, of the first least item; -0 ties with +0.
+ * Empty input is ERR_ARGUMENT. Flags: ONE_BASED. */
+PARPRIM_API parprim_status parprim_argmin_raw(const parprim_policy *policy, parprim_type in_type,
+                                              const void *in, int64_t n, int64_t *index,
+                                              uint32_t flags);
+
+/* As parprim_argmin, for the first NaN or the first greatest item. */
+PARPRIM_API parprim_status parprim_argmax_raw(const parprim_policy *policy, parprim_type in_type,
+                                              const void *in, int64_t n, int64_t *index,
+                                              uint32_t flags);
+
+/* The parprim_reduce sum of the products x[i] * y[i], each computed and rounded in `out_type`. */
+PARPRIM_API parprim_status parprim_dot_raw(const parprim_policy *policy, parprim_type in_type,
+                                           const void *x, const void *y, int64_t n,
+                                           parprim_type out_type, void *out);
 
 /* ---- Memory and ordering ---- */
 
@@ -311,14 +436,16 @@ template <class T> parprim_element_<T> parprim_element_of_(const T *);
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
+/* Has an element type only if both pointers have the same one, or one is null. */
+#define PARPRIM_BOTH_(p, q) (1 ? (p) : (q))
+
 #define parprim_reduce(policy, op, in, n, out)                                                     \
     parprim_reduce_raw(policy, op, PARPRIM_TYPE_(in), in, n, PARPRIM_TYPE_(out), out)
 #define parprim_inclusive_scan(policy, op, in, n, out)                                             \
     parprim_inclusive_scan_raw(policy, op, PARPRIM_TYPE_(in), in, n, PARPRIM_TYPE_(out), out)
-/* The conditional has an element type only if `init` is null or points to the output's type. */
 #define parprim_exclusive_scan(policy, op, in, n, out, init)                                       \
     parprim_exclusive_scan_raw(policy, op, PARPRIM_TYPE_(in), in, n,                               \
-                               PARPRIM_TYPE_(1 ? (out) : (init)), out, init)
+                               PARPRIM_TYPE_(PARPRIM_BOTH_(out, init)), out, init)
 #define parprim_counts_to_offsets(policy, counts, n, offsets, flags)                               \
     parprim_counts_to_offsets_raw(policy, PARPRIM_TYPE_(counts), counts, n,                        \
                                   PARPRIM_TYPE_(offsets), offsets, flags)
@@ -330,6 +457,8 @@ template <class T> parprim_element_<T> parprim_element_of_(const T *);
                             flags)
 #define parprim_argsort(policy, keys, n, index, flags)                                             \
     parprim_argsort_raw(policy, PARPRIM_TYPE_(keys), keys, n, PARPRIM_TYPE_(index), index, flags)
+#define parprim_argsort_columns(policy, columns, n_columns, n, index, flags)                       \
+    parprim_argsort_columns_raw(policy, columns, n_columns, n, PARPRIM_TYPE_(index), index, flags)
 
 #define parprim_segmented_sort(policy, keys, n, offsets, n_segments, flags)                        \
     parprim_segmented_sort_raw(policy, PARPRIM_TYPE_(keys), keys, n, PARPRIM_TYPE_(offsets),       \
@@ -349,5 +478,41 @@ template <class T> parprim_element_<T> parprim_element_of_(const T *);
     parprim_segmented_exclusive_scan_raw(policy, op, PARPRIM_TYPE_(in), in, n,                     \
                                          PARPRIM_TYPE_(offsets), offsets, n_segments,              \
                                          PARPRIM_TYPE_(out), out, flags)
+
+#define parprim_fill(policy, out, n, value)                                                        \
+    parprim_fill_raw(policy, PARPRIM_SIZE_(PARPRIM_BOTH_(out, value)), out, n, value)
+#define parprim_sequence(policy, out, n, first)                                                    \
+    parprim_sequence_raw(policy, PARPRIM_TYPE_(out), out, n, first)
+#define parprim_gather(policy, in, n_in, index, n, out, flags)                                     \
+    parprim_gather_raw(policy, PARPRIM_SIZE_(PARPRIM_BOTH_(in, out)), in, n_in,                    \
+                       PARPRIM_TYPE_(index), index, n, out, flags)
+#define parprim_scatter(policy, in, index, n, out, n_out, flags)                                   \
+    parprim_scatter_raw(policy, PARPRIM_SIZE_(PARPRIM_BOTH_(in, out)), in, PARPRIM_TYPE_(index),   \
+                        index, n, out, n_out, flags)
+#define parprim_count_if(policy, stencil, n, compare, operand, count)                              \
+    parprim_count_if_raw(policy, PARPRIM_TYPE_(PARPRIM_BOTH_(stencil, operand)), stencil, n,       \
+                         compare, operand, count)
+#define parprim_copy_if(policy, in, stencil, n, compare, operand, out, count)                      \
+    parprim_copy_if_raw(policy, PARPRIM_SIZE_(PARPRIM_BOTH_(in, out)), in,                         \
+                        PARPRIM_TYPE_(PARPRIM_BOTH_(stencil, operand)), stencil, n, compare,       \
+                        operand, out, count)
+#define parprim_unique(policy, keys, n, out_keys, count)                                           \
+    parprim_unique_raw(policy, PARPRIM_TYPE_(PARPRIM_BOTH_(keys, out_keys)), keys, n, out_keys,    \
+                       count)
+#define parprim_reduce_by_key(policy, op, keys, in, n, out_keys, out, count)                       \
+    parprim_reduce_by_key_raw(policy, op, PARPRIM_TYPE_(PARPRIM_BOTH_(keys, out_keys)), keys,      \
+                              PARPRIM_TYPE_(in), in, n, out_keys, PARPRIM_TYPE_(out), out, count)
+#define parprim_lower_bound(policy, sorted, n_sorted, needles, n, index, flags)                    \
+    parprim_lower_bound_raw(policy, PARPRIM_TYPE_(PARPRIM_BOTH_(sorted, needles)), sorted,         \
+                            n_sorted, needles, n, PARPRIM_TYPE_(index), index, flags)
+#define parprim_upper_bound(policy, sorted, n_sorted, needles, n, index, flags)                    \
+    parprim_upper_bound_raw(policy, PARPRIM_TYPE_(PARPRIM_BOTH_(sorted, needles)), sorted,         \
+                            n_sorted, needles, n, PARPRIM_TYPE_(index), index, flags)
+#define parprim_argmin(policy, in, n, index, flags)                                                \
+    parprim_argmin_raw(policy, PARPRIM_TYPE_(in), in, n, index, flags)
+#define parprim_argmax(policy, in, n, index, flags)                                                \
+    parprim_argmax_raw(policy, PARPRIM_TYPE_(in), in, n, index, flags)
+#define parprim_dot(policy, x, y, n, out)                                                          \
+    parprim_dot_raw(policy, PARPRIM_TYPE_(PARPRIM_BOTH_(x, y)), x, y, n, PARPRIM_TYPE_(out), out)
 
 #endif

@@ -1,13 +1,14 @@
 /* The interface between the core and a backend.
  *
  * The core hands a backend valid arguments that it can reach, with one thing left to check: the
- * values of offsets and counts. Pointers are aligned to their element, except a sort's values.
- * A backend calls nothing in the core but the services in its pp_call.
+ * values of offsets, counts and indices. Pointers are aligned to their element, except those to
+ * opaque values. A backend calls nothing in the core but the services in its pp_call.
  */
 #ifndef PP_BACKEND_H
 #define PP_BACKEND_H
 
-#include "core/types.h"
+#include "core/arguments.h"
+#include "core/columns/kernels.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,63 +22,6 @@ extern "C" {
             return pp_status;                                                                      \
     } while (0)
 
-typedef struct pp_call pp_call;
-
-/* ---- Arguments ---- */
-
-/* At least one segment. Items outside the segments may be unmapped. */
-typedef struct pp_segments {
-    const void *offsets;
-    parprim_type type;
-    int32_t base; /* the offset of the array's first item: 0 or 1 */
-    int64_t count;
-} pp_segments;
-
-/* A reduce or a scan. n is at least 1, but may be 0 in a segmented call. */
-typedef struct pp_fold_args {
-    parprim_op op;
-    parprim_type in_type, out_type;
-    const void *in;
-    void *out; /* may be `in`, except in a segmented reduce */
-    int64_t n;
-    /* Values of out_type, in the first bytes. */
-    uint64_t empty; /* the result for no items: the identity (+0 for a float sum), or *init */
-    uint64_t seed;  /* what a scan starts from: the neutral value (-0 for a float sum), or *init */
-    bool exclusive;
-    pp_segments segments;
-} pp_fold_args;
-
-/* n is at least 1. `offsets` may be `counts` if their types have one size. */
-typedef struct pp_offsets_args {
-    parprim_type count_type, offset_type;
-    const void *counts;
-    void *offsets;
-    int64_t n;
-    int32_t base;
-} pp_offsets_args;
-
-/* n is at least 1, but may be 0 in a segmented call. */
-typedef struct pp_sort_args {
-    parprim_type key_type;
-    bool descending;
-    void *keys;
-    void *values;
-    size_t value_size; /* 0 without values */
-    int64_t n;
-    pp_segments segments;
-} pp_sort_args;
-
-/* n is at least 1, and every index fits. */
-typedef struct pp_argsort_args {
-    parprim_type key_type;
-    bool descending;
-    const void *keys;
-    void *index;
-    size_t index_size; /* 4 or 8 */
-    int64_t n;
-    int32_t base;
-} pp_argsort_args;
-
 /* ---- Services ---- */
 
 typedef enum pp_fault_kind {
@@ -85,6 +29,8 @@ typedef enum pp_fault_kind {
     PP_FAULT_OFFSET_ORDER,   /* offsets[index] = value is below the one before it, low */
     PP_FAULT_NEGATIVE_COUNT, /* counts[index] = value */
     PP_FAULT_TOTAL_OVERFLOW, /* the last offset does not fit `type` */
+    PP_FAULT_INDEX_RANGE,    /* index[index] = value lies outside low..high */
+    PP_FAULT_NO_ROOM,        /* the outputs have `value` items, and room for `high` */
     PP_FAULT_KINDS
 } pp_fault_kind;
 
@@ -115,7 +61,7 @@ struct pp_call {
     int device;           /* a GPU's number, or -1 for the current one until it is entered */
     void *stream;
     bool async;          /* the call returns without waiting for the device */
-    bool result_on_host; /* a device backend stores the single result itself, and waits for it */
+    bool result_on_host; /* a device backend stores the result or count itself, and waits for it */
     void *session;       /* the device's own, from enter to leave */
 };
 
@@ -172,6 +118,14 @@ typedef struct pp_backend {
     parprim_status (*segmented_sort)(pp_call *call, const pp_sort_args *args);
     parprim_status (*segmented_reduce)(pp_call *call, const pp_fold_args *args);
     parprim_status (*segmented_scan)(pp_call *call, const pp_fold_args *args);
+    parprim_status (*fill)(pp_call *call, const pp_fill_args *args);
+    parprim_status (*sequence)(pp_call *call, const pp_sequence_args *args);
+    parprim_status (*move)(pp_call *call, const pp_move_args *args);
+    parprim_status (*copy_if)(pp_call *call, const pp_copy_if_args *args);
+    parprim_status (*reduce_by_key)(pp_call *call, const pp_runs_args *args);
+    parprim_status (*search)(pp_call *call, const pp_search_args *args);
+    parprim_status (*find_extreme)(pp_call *call, const pp_extreme_args *args);
+    pp_column_kernels columns;
 } pp_backend;
 
 /* How a backend is opened: its vtable, or null with the reason in *why_not. */

@@ -40,6 +40,25 @@ parprim_status pp_check_index_type(const pp_job *job, const char *name, parprim_
     return PARPRIM_OK;
 }
 
+parprim_status pp_check_index_fits(const pp_job *job, const char *name, int64_t count,
+                                   int32_t extra, parprim_type type)
+{
+    PP_TRY(pp_check_index_type(job, "index_type", type));
+    if (count && (uint64_t)count + (uint64_t)(int64_t)extra > pp_integer_max(type))
+        return pp_fail(&job->call, PARPRIM_ERR_OVERFLOW,
+                       "%s is %" PRId64 ", too many for index_type %s; use I64 or U64", name, count,
+                       pp_type_name(type));
+    return PARPRIM_OK;
+}
+
+parprim_status pp_check_value_size(const pp_job *job, size_t value_size)
+{
+    if (!value_size)
+        return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
+                       "value_size is 0; a value has at least 1 byte");
+    return PARPRIM_OK;
+}
+
 parprim_status pp_check_flags(const pp_job *job, uint32_t flags, uint32_t allowed)
 {
     if (!(flags & ~allowed))
@@ -50,7 +69,7 @@ parprim_status pp_check_flags(const pp_job *job, uint32_t flags, uint32_t allowe
                    descending && one_based ? " and " : "", one_based ? "PARPRIM_ONE_BASED" : "");
 }
 
-static parprim_status check_pointer(const pp_job *job, const pp_operand *operand)
+parprim_status pp_check_pointer(const pp_job *job, const pp_operand *operand)
 {
     const uintptr_t address = (uintptr_t)operand->user;
     size_t bytes;
@@ -78,18 +97,25 @@ static bool overlap(const pp_operand *a, const pp_operand *b)
            b_start < a_start + pp_operand_bytes(a);
 }
 
-static parprim_status check_overlap(const pp_job *job, const pp_operand *earlier,
-                                    const pp_operand *operand)
+parprim_status pp_check_overlap(pp_job *job, pp_operand *earlier, const pp_operand *operand)
 {
     if (!((earlier->use | operand->use) & PP_WRITE) || !overlap(earlier, operand))
         return PARPRIM_OK;
 
     const bool may_alias = (operand->use & PP_MAY_ALIAS) && earlier == job->operands;
-    if (may_alias && earlier->user == operand->user && earlier->item_size == operand->item_size)
-        return PARPRIM_OK;
-    return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT, "%s (%p) overlaps %s (%p); keep them apart%s",
-                   operand->name, operand->user, earlier->name, earlier->user,
-                   may_alias ? ", or pass one pointer for both with elements of one size" : "");
+    const bool may_replace =
+        (operand->use & PP_MAY_REPLACE) && !(earlier->use & (PP_WRITE | PP_SINGLE));
+    const bool may_share = may_alias || may_replace;
+    if (!may_share || earlier->user != operand->user || earlier->item_size != operand->item_size)
+        return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
+                       "%s (%p) overlaps %s (%p); keep them apart%s", operand->name, operand->user,
+                       earlier->name, earlier->user,
+                       may_share ? ", or pass one pointer for both with elements of one size" : "");
+    if (may_replace) {
+        earlier->use |= PP_COPY_FIRST;
+        job->copies_first = true;
+    }
+    return PARPRIM_OK;
 }
 
 parprim_status pp_add_operand(pp_job *job, const char *name, const void *ptr, int64_t count,
@@ -107,10 +133,42 @@ parprim_status pp_add_operand(pp_job *job, const char *name, const void *ptr, in
     };
     if (count > job->most_items)
         job->most_items = count;
-    PP_TRY(check_pointer(job, operand));
-    for (const pp_operand *earlier = job->operands; earlier < operand; earlier++)
-        PP_TRY(check_overlap(job, earlier, operand));
+    PP_TRY(pp_check_pointer(job, operand));
+    for (pp_operand *earlier = job->operands; earlier < operand; earlier++)
+        PP_TRY(pp_check_overlap(job, earlier, operand));
     return PARPRIM_OK;
+}
+
+parprim_status pp_add_count(pp_job *job, int64_t *count)
+{
+    job->count = &job->operands[job->operand_count];
+    return pp_add_operand(job, "count", count, 1, sizeof(*count), PP_WRITE | PP_SINGLE);
+}
+
+parprim_status pp_add_counted(pp_job *job, const char *name, void *ptr, int64_t most,
+                              size_t item_size, unsigned use)
+{
+    /* Only its first item can be checked, since the caller need not own the rest. */
+    return pp_add_operand(job, name, ptr, most > 0, item_size,
+                          PP_WRITE | PP_COUNTED | PP_MAY_REPLACE | use);
+}
+
+int64_t pp_find_room(pp_job *job, int64_t most)
+{
+    pp_operand *const end = job->operands + job->operand_count;
+    size_t room = (size_t)most;
+    for (const pp_operand *output = job->operands; output < end; output++) {
+        for (const pp_operand *other = job->operands; other < end; other++) {
+            const uintptr_t start = (uintptr_t)output->user, limit = (uintptr_t)other->user;
+            if ((output->use & PP_COUNTED) && limit > start &&
+                (limit - start) / output->item_size < room)
+                room = (limit - start) / output->item_size;
+        }
+    }
+    for (pp_operand *output = job->operands; output < end; output++)
+        if (output->use & PP_COUNTED)
+            output->count = (int64_t)room;
+    return (int64_t)room;
 }
 
 parprim_status pp_add_segments(pp_job *job, parprim_type type, const void *offsets, int64_t count,

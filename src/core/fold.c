@@ -1,82 +1,24 @@
-/* The public reduces and scans, flat and segmented, and counts_to_offsets. */
+/* The public reduces and scans, flat and segmented, with dot and counts_to_offsets. */
 #include <string.h>
 
 #include "core/check.h"
+#include "core/operators.h"
 #include "core/report.h"
 #include "core/select.h"
 
-enum { IN, OUT }; /* the operands, in the order that they are added */
-
-static parprim_status check_op(const pp_job *job, parprim_op op, parprim_type type)
-{
-    static const char *const bitwise_names[] = {"AND", "OR", "XOR"};
-    if (op < PARPRIM_SUM || op > PARPRIM_XOR)
-        return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
-                       "op is %d; use an operator from PARPRIM_SUM to PARPRIM_XOR", op);
-    if (op >= PARPRIM_AND && pp_is_float(type))
-        return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
-                       "op is %s and in_type is %s; bitwise operators need an integer type",
-                       bitwise_names[op - PARPRIM_AND], pp_type_name(type));
-    return PARPRIM_OK;
-}
-
-static parprim_status check_out_type(const pp_job *job, const pp_fold_args *args)
-{
-    const size_t out_size = pp_type_size(args->out_type);
-    const bool widens = pp_is_float(args->in_type) == pp_is_float(args->out_type) &&
-                        out_size > pp_type_size(args->in_type) && out_size >= 4;
-    if (args->out_type == args->in_type || (widens && args->op == PARPRIM_SUM))
-        return PARPRIM_OK;
-    return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
-                   "out_type is %s and in_type is %s; use the input's type or, for a sum, a wider "
-                   "integer of 32 or 64 bits, or F64 from F32",
-                   pp_type_name(args->out_type), pp_type_name(args->in_type));
-}
-
-static uint64_t float_bits(parprim_type type, uint32_t f32, uint64_t f64)
-{
-    return type == PARPRIM_F32 ? f32 : f64;
-}
-
-static uint64_t identity(parprim_op op, parprim_type type)
-{
-    const uint64_t ones = UINT64_MAX >> (64 - 8 * pp_type_size(type));
-    if (pp_is_float(type)) {
-        switch (op) {
-        case PARPRIM_PRODUCT: return float_bits(type, 0x3f800000, 0x3ff0000000000000);
-        case PARPRIM_MIN: return float_bits(type, 0x7f800000, 0x7ff0000000000000);
-        case PARPRIM_MAX: return float_bits(type, 0xff800000, 0xfff0000000000000);
-        default: return 0;
-        }
-    }
-    switch (op) {
-    case PARPRIM_PRODUCT: return 1;
-    case PARPRIM_MIN: return pp_integer_max(type);
-    case PARPRIM_MAX: return ~pp_integer_max(type) & ones;
-    case PARPRIM_AND: return ones;
-    default: return 0;
-    }
-}
+enum { IN, OUT, FACTORS }; /* the operands, in the order that they are added */
 
 /* Checks what every fold takes, and adds its input. */
 static parprim_status add_input(pp_job *job, pp_fold_args *args, unsigned use)
 {
-    PP_TRY(pp_check_type(job, "in_type", args->in_type));
-    PP_TRY(check_op(job, args->op, args->in_type));
-    PP_TRY(pp_check_type(job, "out_type", args->out_type));
-    PP_TRY(check_out_type(job, args));
-    PP_TRY(pp_check_count(job, "n", args->n));
-
-    args->empty = args->seed = identity(args->op, args->out_type);
-    if (args->op == PARPRIM_SUM && pp_is_float(args->out_type))
-        args->seed = float_bits(args->out_type, 0x80000000, 0x8000000000000000);
+    PP_TRY(pp_check_fold(job, args));
     return pp_add_operand(job, "in", args->in, args->n, pp_type_size(args->in_type), PP_READ | use);
 }
 
 static parprim_status add_output(pp_job *job, const pp_fold_args *args, int64_t count, unsigned use)
 {
     return pp_add_operand(job, "out", args->out, count, pp_type_size(args->out_type),
-                          PP_WRITE | PP_MAY_ALIAS | use);
+                          PP_WRITE | use);
 }
 
 static parprim_status prepare(pp_job *job, pp_fold_args *args)
@@ -92,6 +34,8 @@ static parprim_status prepare(pp_job *job, pp_fold_args *args)
 static parprim_status run_reduce(pp_job *job, pp_fold_args *args)
 {
     PP_TRY(prepare(job, args));
+    if (args->factors)
+        args->factors = job->operands[FACTORS].data;
     return args->n ? job->backend->reduce(&job->call, args)
                    : pp_store_first(job, &job->operands[OUT], args->empty);
 }
@@ -103,7 +47,20 @@ parprim_status parprim_reduce_raw(const parprim_policy *policy, parprim_op op, p
     pp_fold_args args = {op, in_type, out_type, in, out, .n = n};
     PP_TRY(pp_begin(&job, "parprim_reduce", policy));
     PP_TRY(add_input(&job, &args, 0));
+    PP_TRY(add_output(&job, &args, 1, PP_SINGLE | PP_MAY_ALIAS));
+    return pp_finish(&job, run_reduce(&job, &args));
+}
+
+parprim_status parprim_dot_raw(const parprim_policy *policy, parprim_type in_type, const void *x,
+                               const void *y, int64_t n, parprim_type out_type, void *out)
+{
+    pp_job job;
+    pp_fold_args args = {PARPRIM_SUM, in_type, out_type, x, out, .n = n, .factors = y};
+    PP_TRY(pp_begin(&job, "parprim_dot", policy));
+    PP_TRY(pp_check_fold(&job, &args));
+    PP_TRY(pp_add_operand(&job, "x", x, n, pp_type_size(in_type), PP_READ));
     PP_TRY(add_output(&job, &args, 1, PP_SINGLE));
+    PP_TRY(pp_add_operand(&job, "y", y, n, pp_type_size(in_type), PP_READ));
     return pp_finish(&job, run_reduce(&job, &args));
 }
 
@@ -139,7 +96,7 @@ static parprim_status scan(const char *function, const parprim_policy *policy, p
     pp_job job;
     PP_TRY(pp_begin(&job, function, policy));
     PP_TRY(add_input(&job, args, 0));
-    PP_TRY(add_output(&job, args, args->n, 0));
+    PP_TRY(add_output(&job, args, args->n, PP_MAY_ALIAS));
     if (init)
         PP_TRY(read_init(&job, policy, init, args));
     return pp_finish(&job, run_scan(&job, args));
@@ -174,16 +131,16 @@ static parprim_status segmented(const char *function, const parprim_policy *poli
                                 pp_fold_args *args, bool reduce, uint32_t flags)
 {
     const pp_segments segments = args->segments;
-    /* A reduce in place writes sums over items that other segments have yet to read. */
-    const bool in_place_reduce = reduce && args->in == args->out && args->n && segments.count;
+    /* A reduce in place would write sums over items that other segments have yet to read. */
+    const unsigned out_use = reduce ? PP_MAY_REPLACE : PP_MAY_ALIAS | PP_SEGMENTED;
 
     pp_job job;
     PP_TRY(pp_begin(&job, function, policy));
     PP_TRY(pp_check_flags(&job, flags, PARPRIM_ONE_BASED));
     PP_TRY(pp_check_index_type(&job, "offset_type", segments.type));
     PP_TRY(pp_check_offset_count(&job, "n_segments", segments.count));
-    PP_TRY(add_input(&job, args, PP_SEGMENTED | (in_place_reduce ? PP_COPY_FIRST : 0)));
-    PP_TRY(add_output(&job, args, reduce ? segments.count : args->n, reduce ? 0 : PP_SEGMENTED));
+    PP_TRY(add_input(&job, args, PP_SEGMENTED));
+    PP_TRY(add_output(&job, args, reduce ? segments.count : args->n, out_use));
     PP_TRY(pp_add_segments(&job, segments.type, segments.offsets, segments.count, flags));
     return pp_finish(&job, run_segmented(&job, args, reduce));
 }

@@ -29,9 +29,10 @@ parprim_status pp_begin(pp_job *job, const char *function, const parprim_policy 
 {
     /* The arrays are left alone: clearing them would show in the time of a small call. */
     job->call = (pp_call){.services = &services, .function = function, .device = -1};
-    job->quiet = false;
+    job->quiet = job->copies_first = false;
     job->backend = job->accelerator = NULL;
-    job->offsets = NULL;
+    job->offsets = job->count = NULL;
+    job->whereabouts = (pp_whereabouts){.device = -1};
     job->operand_count = job->block_count = 0;
     job->most_items = 0;
     return pp_apply_policy(job, policy);
@@ -67,8 +68,13 @@ parprim_status pp_finish(pp_job *job, parprim_status status)
         if (status == PARPRIM_OK)
             status = waited == PARPRIM_OK ? pp_stage_out(job) : waited;
     }
-    pp_return_scratch(job);
-    if (device)
-        device->leave(&job->call);
+    return pp_release(job, status);
+}
+
+parprim_status pp_release(pp_job *job, parprim_status status)
+{
+    pp_return_scratch(job, 0);
+    if (job->accelerator)
+        job->accelerator->device->leave(&job->call);
     return status;
 }

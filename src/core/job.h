@@ -23,6 +23,9 @@ enum {
     PP_OPAQUE = 1 << 6,     /* needs no alignment */
     PP_REVISITED = 1 << 7,  /* passed over often enough that a device wants it in its own memory */
     PP_UNSTAGED = 1 << 8,   /* taken in any kind of memory */
+    PP_MAY_REPLACE =
+        1 << 9,           /* an output that may start where an input does, which is copied first */
+    PP_COUNTED = 1 << 10, /* an output of as many items as the job's count says */
 };
 
 typedef struct pp_operand {
@@ -42,7 +45,14 @@ typedef struct pp_block {
     parprim_memory kind;
 } pp_block;
 
-enum { PP_MAX_OPERANDS = 3, PP_MAX_BLOCKS = 8 };
+enum { PP_MAX_OPERANDS = 5, PP_MAX_BLOCKS = 8 };
+
+/* What a call's arrays say about where to run. */
+typedef struct pp_whereabouts {
+    unsigned array_kinds; /* a bit for each parprim_memory; single values do not count */
+    bool known_to_device; /* something is not in plain host memory */
+    int device;
+} pp_whereabouts;
 
 typedef struct pp_job {
     pp_call call; /* first, so that a service can find the job */
@@ -56,7 +66,10 @@ typedef struct pp_job {
 
     pp_operand operands[PP_MAX_OPERANDS];
     int operand_count;
-    int64_t most_items;        /* in any operand */
+    int64_t most_items; /* in any operand */
+    pp_whereabouts whereabouts;
+    bool copies_first;         /* some operand has PP_COPY_FIRST */
+    const pp_operand *count;   /* null unless some operand has PP_COUNTED */
     const pp_operand *offsets; /* null unless the call is segmented */
     pp_segments segments;
     int64_t first_item, end_item; /* of the segments, once staging has needed them */
@@ -69,10 +82,19 @@ parprim_status pp_begin(pp_job *job, const char *function, const parprim_policy 
 
 parprim_status pp_prepare(pp_job *job);
 
+/* A prepared operand that has PP_SINGLE and PP_READ. */
+static inline pp_given pp_given_by(const pp_operand *operand)
+{
+    return (pp_given){operand->data, !operand->staged && operand->place.kind == PARPRIM_MEM_HOST};
+}
+
 /* Writes an operand's first item, for results that need no backend. */
 parprim_status pp_store_first(pp_job *job, const pp_operand *operand, uint64_t value);
 
 parprim_status pp_finish(pp_job *job, parprim_status status);
+
+/* In place of pp_finish, for a call that has queued nothing and need not wait for the stream. */
+parprim_status pp_release(pp_job *job, parprim_status status);
 
 static inline size_t pp_operand_bytes(const pp_operand *operand)
 {

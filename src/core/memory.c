@@ -8,13 +8,6 @@
 
 enum { HEAP_ALIGNMENT = 64 }; /* a cache line, and the widest CPU vector */
 
-/* For calls that enqueue nothing, and so need not wait for the stream. */
-static parprim_status leave(pp_job *job, parprim_status status)
-{
-    job->call.async = true;
-    return pp_finish(job, status);
-}
-
 static void *allocate(pp_job *job, parprim_memory kind, size_t bytes)
 {
     if (job->choice != PARPRIM_AUTO && pp_use_backend(job, job->choice) != PARPRIM_OK)
@@ -44,7 +37,7 @@ void *parprim_alloc(const parprim_policy *policy, parprim_memory kind, size_t by
         return NULL;
     }
     void *const memory = allocate(&job, kind, bytes);
-    leave(&job, PARPRIM_OK);
+    pp_release(&job, PARPRIM_OK);
     return memory;
 }
 
@@ -63,7 +56,7 @@ parprim_status parprim_free(const parprim_policy *policy, void *ptr)
     job.call.device = place.device;
     PP_TRY(pp_use_backend(&job, accelerator));
     const parprim_status status = device->finish(&job.call);
-    return leave(&job, status ? status : device->release(&job.call, place.kind, ptr));
+    return pp_release(&job, status ? status : device->release(&job.call, place.kind, ptr));
 }
 
 static parprim_status run_copy(pp_job *job, size_t bytes)
@@ -104,7 +97,8 @@ parprim_status parprim_wait(const parprim_policy *policy)
         if (device && device->running())
             PP_TRY(pp_use_backend(&job, accelerator));
     }
-    return leave(&job, job.accelerator ? job.accelerator->device->wait(&job.call) : PARPRIM_OK);
+    return pp_release(&job,
+                      job.accelerator ? job.accelerator->device->wait(&job.call) : PARPRIM_OK);
 }
 
 parprim_status parprim_trim(const parprim_policy *policy)

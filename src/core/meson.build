@@ -8,8 +8,10 @@ endif
 core_dependencies = [threads, openmp, dependency('dl')]
 
 core = static_library('core',
-  'check.c', 'fold.c', 'host_cache.c', 'job.c', 'memory.c', 'policy.c', 'report.c', 'scratch.c',
-  'select.c', 'sort.c', 'stage.c',
+  'check.c', 'host_cache.c', 'job.c', 'operators.c', 'policy.c', 'report.c', 'scratch.c',
+  'select.c', 'stage.c',
+  'compact.c', 'fold.c', 'memory.c', 'move.c', 'search.c', 'sort.c',
+  'columns/plan.c', 'columns/table.c',
   c_args: core_args,
   include_directories: private_include,
   dependencies: threads,

@@ -97,6 +97,16 @@ parprim_status pp_report_fault(const pp_call *call, const pp_fault *fault)
         return pp_fail(call, PARPRIM_ERR_ARGUMENT,
                        "counts[%" PRId64 "] is %s; counts must not be negative", fault->index,
                        value);
+    case PP_FAULT_INDEX_RANGE:
+        return pp_fail(call, PARPRIM_ERR_ARGUMENT,
+                       "index[%" PRId64 "] is %s, outside the array; it has %" PRId64 " values, "
+                       "and indices count from %s",
+                       fault->index, value, fault->high - fault->low + 1, low);
+    case PP_FAULT_NO_ROOM:
+        return pp_fail(call, PARPRIM_ERR_ARGUMENT,
+                       "the output has %" PRId64 " items, and overlaps another argument after "
+                       "%" PRId64 "; keep them apart",
+                       fault->value, fault->high);
     default:
         return pp_fail(call, PARPRIM_ERR_OVERFLOW,
                        "the total of counts does not fit offsets of type %s, whose largest value "

@@ -42,17 +42,29 @@ void *pp_scratch(pp_call *call, size_t bytes, parprim_memory kind)
     return (char *)block->memory + -(uintptr_t)block->memory % ALIGNMENT;
 }
 
-void pp_return_scratch(pp_job *job)
+static void give_back(pp_job *job, const pp_block *block)
 {
     const parprim_allocator *const allocator = job->allocator;
-    while (job->block_count) {
-        const pp_block *const block = &job->blocks[--job->block_count];
-        if (allocator)
-            allocator->release(allocator->user, block->memory, block->bytes, block->kind,
-                               job->call.stream);
-        else if (block->kind == PARPRIM_MEM_DEVICE)
-            job->accelerator->device->return_scratch(&job->call, block->memory);
-        else
-            pp_host_cache_return(block->memory, block->bytes);
-    }
+    if (allocator)
+        allocator->release(allocator->user, block->memory, block->bytes, block->kind,
+                           job->call.stream);
+    else if (block->kind == PARPRIM_MEM_DEVICE)
+        job->accelerator->device->return_scratch(&job->call, block->memory);
+    else
+        pp_host_cache_return(block->memory, block->bytes);
+}
+
+void pp_return_scratch(pp_job *job, int blocks_kept)
+{
+    while (job->block_count > blocks_kept)
+        give_back(job, &job->blocks[--job->block_count]);
+}
+
+void pp_return_block(pp_job *job, const void *scratch)
+{
+    pp_block *block = job->blocks;
+    while ((uintptr_t)scratch - (uintptr_t)block->memory >= ALIGNMENT)
+        block++;
+    give_back(job, block);
+    *block = job->blocks[--job->block_count];
 }

@@ -7,6 +7,10 @@
 /* The `scratch` service. */
 void *pp_scratch(pp_call *call, size_t bytes, parprim_memory kind);
 
-void pp_return_scratch(pp_job *job);
+/* Returns all but the oldest blocks. */
+void pp_return_scratch(pp_job *job, int blocks_kept);
+
+/* Returns one block, given what pp_scratch gave. */
+void pp_return_block(pp_job *job, const void *scratch);
 
 #endif

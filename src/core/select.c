@@ -14,13 +14,6 @@ enum {
     MANAGED_GPU_MIN_ITEMS = 1 << 15,
 };
 
-/* What the operands say about where to run. */
-typedef struct data_survey {
-    unsigned array_kinds; /* a bit for each parprim_memory; single values do not count */
-    bool known_to_device; /* some operand is not plain host memory */
-    int device;
-} data_survey;
-
 parprim_backend pp_loaded_accelerator(void)
 {
     for (parprim_backend id = 0; id < pp_backend_count; id++)
@@ -74,35 +67,50 @@ static pp_place locate(const pp_job *job, const pp_device *device, const void *p
     return place;
 }
 
-static data_survey survey_operands(pp_job *job, const pp_device *device)
+static void note_place(pp_whereabouts *whereabouts, pp_place place, bool is_array)
 {
-    data_survey survey = {.device = -1};
+    if (place.kind != PARPRIM_MEM_HOST)
+        whereabouts->known_to_device = true;
+    /* Pinned and managed memory belong to no GPU in particular. */
+    if (place.kind == PARPRIM_MEM_DEVICE && whereabouts->device < 0)
+        whereabouts->device = place.device;
+    if (is_array)
+        whereabouts->array_kinds |= 1u << place.kind;
+}
+
+pp_place pp_locate(const pp_job *job, const void *ptr)
+{
+    const pp_device *const device = pp_device_of(pp_loaded_accelerator());
+    return device ? locate(job, device, ptr) : (pp_place){PARPRIM_MEM_HOST, -1};
+}
+
+void pp_note_array(pp_job *job, const void *ptr)
+{
+    note_place(&job->whereabouts, pp_locate(job, ptr), true);
+}
+
+static void locate_operands(pp_job *job, const pp_device *device)
+{
     for (int i = 0; i < job->operand_count; i++) {
         pp_operand *const operand = &job->operands[i];
         if (!operand->count)
             continue;
         operand->place = locate(job, device, operand->user);
-        if (operand->place.kind != PARPRIM_MEM_HOST)
-            survey.known_to_device = true;
-        /* Pinned and managed memory belong to no GPU in particular. */
-        if (operand->place.kind == PARPRIM_MEM_DEVICE && survey.device < 0)
-            survey.device = operand->place.device;
-        if (!(operand->use & PP_SINGLE))
-            survey.array_kinds |= 1u << operand->place.kind;
+        note_place(&job->whereabouts, operand->place, !(operand->use & PP_SINGLE));
     }
-    return survey;
 }
 
-static bool belongs_on_device(const pp_job *job, const data_survey *survey)
+static bool belongs_on_device(const pp_job *job)
 {
+    const pp_whereabouts *const data = &job->whereabouts;
     const bool async = job->policy_flags & PARPRIM_ASYNC;
-    if (survey->array_kinds & 1u << PARPRIM_MEM_DEVICE)
+    if (data->array_kinds & 1u << PARPRIM_MEM_DEVICE)
         return true;
     /* With no array, only the result is left to say where the caller works. */
-    if (!survey->array_kinds)
-        return async && survey->known_to_device;
-    if (survey->array_kinds & 1u << PARPRIM_MEM_HOST ||
-        !(survey->array_kinds & 1u << PARPRIM_MEM_MANAGED))
+    if (!data->array_kinds)
+        return async && data->known_to_device;
+    if (data->array_kinds & 1u << PARPRIM_MEM_HOST ||
+        !(data->array_kinds & 1u << PARPRIM_MEM_MANAGED))
         return false;
     /* The CPU would have to wait for the stream, which ASYNC asks to avoid. */
     return async || job->most_items >= MANAGED_GPU_MIN_ITEMS;
@@ -121,14 +129,14 @@ static parprim_status consult_device(pp_job *job, parprim_backend accelerator)
     const pp_device *const device = pp_device_of(accelerator);
     if (!device)
         return PARPRIM_OK;
-    const data_survey survey = survey_operands(job, device);
+    locate_operands(job, device);
     if (job->call.device < 0)
-        job->call.device = survey.device;
-    if (job->choice == PARPRIM_AUTO && belongs_on_device(job, &survey))
+        job->call.device = job->whereabouts.device;
+    if (job->choice == PARPRIM_AUTO && belongs_on_device(job))
         job->choice = accelerator;
 
     if (pp_backends[job->choice].driver_loaded ||
-        !(survey.known_to_device || (job->call.stream && device->running())))
+        !(job->whereabouts.known_to_device || (job->call.stream && device->running())))
         return PARPRIM_OK;
     PP_TRY(pp_use_backend(job, accelerator));
     return device->finish(&job->call);
@@ -153,10 +161,8 @@ static parprim_status describe(pp_job *job, char *text, size_t size)
         snprintf(text, size, "the backend nearest to each call's data");
         return PARPRIM_OK;
     }
-    /* Nothing is queued, so there is no reason to wait for the stream. */
-    job->call.async = true;
     const parprim_status status = pp_use_backend(job, job->choice);
-    return pp_finish(job, status ? status : job->backend->describe(&job->call, text, size));
+    return pp_release(job, status ? status : job->backend->describe(&job->call, text, size));
 }
 
 parprim_status parprim_policy_describe(const parprim_policy *policy, char *text, size_t size)

@@ -7,6 +7,12 @@
 /* Locates the operands, sets job->backend, and enters the device if the call involves it. */
 parprim_status pp_select_backend(pp_job *job);
 
+/* Where a pointer leads. Starts nothing. */
+pp_place pp_locate(const pp_job *job, const void *ptr);
+
+/* Gives an array that is no operand its say in pp_select_backend. */
+void pp_note_array(pp_job *job, const void *ptr);
+
 /* Opens and, if it is a device, enters a backend. Sets job->backend. */
 parprim_status pp_use_backend(pp_job *job, parprim_backend id);
 

@@ -1,8 +1,5 @@
 /* The public sorts, flat and segmented. */
-#include <inttypes.h>
-
 #include "core/check.h"
-#include "core/report.h"
 
 enum { KEYS, PAYLOAD }; /* the operands, in the order that they are added */
 
@@ -18,9 +15,7 @@ static parprim_status add_keys(pp_job *job, parprim_type type, const void *keys,
 
 static parprim_status add_values(pp_job *job, const pp_sort_args *args, unsigned use)
 {
-    if (!args->value_size)
-        return pp_fail(&job->call, PARPRIM_ERR_ARGUMENT,
-                       "value_size is 0; a value has at least 1 byte");
+    PP_TRY(pp_check_value_size(job, args->value_size));
     return pp_add_operand(job, "values", args->values, args->n, args->value_size, use | PP_OPAQUE);
 }
 
@@ -113,11 +108,7 @@ parprim_status parprim_argsort_raw(const parprim_policy *policy, parprim_type ke
     PP_TRY(pp_begin(&job, "parprim_argsort", policy));
     PP_TRY(pp_check_flags(&job, flags, PARPRIM_DESCENDING | PARPRIM_ONE_BASED));
     PP_TRY(add_keys(&job, key_type, keys, n, PP_READ));
-    PP_TRY(pp_check_index_type(&job, "index_type", index_type));
-    if (n && (uint64_t)(n - 1 + base) > pp_integer_max(index_type))
-        return pp_fail(&job.call, PARPRIM_ERR_OVERFLOW,
-                       "n is %" PRId64 ", too many for index_type %s; use I64 or U64", n,
-                       pp_type_name(index_type));
+    PP_TRY(pp_check_index_fits(&job, "n", n, base - 1, index_type));
     PP_TRY(
         pp_add_operand(&job, "index", index, n, pp_type_size(index_type), PP_WRITE | PP_REVISITED));
 

@@ -31,8 +31,7 @@ static bool is_worth_staging(const pp_job *job, const pp_operand *operand)
            !(job->policy_flags & (PARPRIM_ASYNC | PARPRIM_NO_STAGING));
 }
 
-/* Sets operand->staged, and clears call.async if the operand makes the call wait. */
-static parprim_status plan_operand(pp_job *job, pp_operand *operand)
+parprim_status pp_plan_staging(pp_job *job, pp_operand *operand)
 {
     const bool reachable = is_reachable(job, operand), single = operand->use & PP_SINGLE;
     const bool pageable = operand->count && operand->place.kind == PARPRIM_MEM_HOST;
@@ -41,6 +40,9 @@ static parprim_status plan_operand(pp_job *job, pp_operand *operand)
                        "%s (%p) is in %s memory that this backend cannot reach, and the policy has "
                        "PARPRIM_NO_STAGING; move the array or clear the flag",
                        operand->name, operand->user, pp_memory_name(operand->place.kind));
+    /* A device takes a given value along with its work. */
+    if (single && pageable && !(operand->use & PP_WRITE))
+        return PARPRIM_OK;
     if (!reachable || pageable)
         job->call.async = false;
 
@@ -63,15 +65,21 @@ static parprim_status drain(pp_job *job)
     return job->accelerator ? job->accelerator->device->finish(&job->call) : PARPRIM_OK;
 }
 
+parprim_status pp_read_integer(pp_job *job, parprim_type type, const void *array, int64_t index,
+                               int64_t *value)
+{
+    const size_t size = pp_type_size(type);
+    uint64_t bits = 0;
+    PP_TRY(copy(job, &bits, (const char *)array + (size_t)index * size, size));
+    PP_TRY(drain(job));
+    *value = type == PARPRIM_I32 ? (int32_t)bits : (int64_t)bits;
+    return PARPRIM_OK;
+}
+
 static parprim_status read_offset(pp_job *job, int64_t index, int64_t *item)
 {
-    const size_t size = job->offsets->item_size;
-    uint64_t bits = 0;
-    PP_TRY(copy(job, &bits, (const char *)job->offsets->user + (size_t)index * size, size));
-    PP_TRY(drain(job));
-    if (job->segments.type == PARPRIM_I32)
-        bits = (uint64_t)(int32_t)bits;
-    *item = (int64_t)(bits - (uint64_t)job->segments.base);
+    PP_TRY(pp_read_integer(job, job->segments.type, job->offsets->user, index, item));
+    *item = (int64_t)((uint64_t)*item - (uint64_t)job->segments.base);
     return PARPRIM_OK;
 }
 
@@ -103,15 +111,21 @@ static byte_range staged_range(const pp_job *job, const pp_operand *operand)
                         (size_t)(job->end_item - job->first_item) * operand->item_size};
 }
 
+/* A later operand whose buffer this one can share: the same input again, or an output in place. */
+static const pp_operand *find_twin(const pp_job *job, const pp_operand *operand)
+{
+    for (const pp_operand *twin = operand + 1; twin < job->operands + job->operand_count; twin++) {
+        const bool is_input = !((operand->use | twin->use) & (PP_WRITE | PP_SEGMENTED));
+        if (twin->staged && twin->user == operand->user && !(twin->use & PP_SINGLE) &&
+            pp_operand_bytes(twin) >= pp_operand_bytes(operand) &&
+            (is_input || (twin->use & PP_MAY_ALIAS)))
+            return twin;
+    }
+    return NULL;
+}
+
 static parprim_status reserve(pp_job *job, pp_operand *operand)
 {
-    const pp_operand *const output = &job->operands[1];
-    if (operand == job->operands && job->operand_count > 1 && output->user == operand->user &&
-        output->staged && !(output->use & PP_SINGLE) && !(operand->use & PP_COPY_FIRST)) {
-        operand->data = output->data;
-        return PARPRIM_OK;
-    }
-
     const byte_range range = staged_range(job, operand);
     const size_t skew = range.start % VECTOR_ALIGNMENT;
     const parprim_memory kind = job->backend->device ? PARPRIM_MEM_DEVICE : PARPRIM_MEM_HOST;
@@ -139,34 +153,52 @@ static parprim_status bring_in(pp_job *job)
         (job->operand_count > 1 && is_staged_in_part(job, &job->operands[1])))
         PP_TRY(find_segmented_items(job, job->operands[0].count));
 
-    /* Backwards, so that an input can share the buffer of the output that it also is. */
-    for (int i = job->operand_count - 1; i >= 0; i--)
-        if (job->operands[i].staged)
-            PP_TRY(reserve(job, &job->operands[i]));
-    for (int i = 0; i < job->operand_count; i++)
-        if (job->operands[i].staged && (job->operands[i].use & PP_READ))
-            PP_TRY(transfer(job, &job->operands[i], true));
+    /* Backwards, so that a twin has its buffer already. */
+    for (int i = job->operand_count - 1; i >= 0; i--) {
+        pp_operand *const operand = &job->operands[i];
+        if (!operand->staged)
+            continue;
+        const pp_operand *const twin = find_twin(job, operand);
+        if (twin)
+            operand->data = twin->data;
+        else
+            PP_TRY(reserve(job, operand));
+        if ((operand->use & PP_READ) && !(twin && (twin->use & PP_READ)))
+            PP_TRY(transfer(job, operand, true));
+    }
+    return job->backend->device ? PARPRIM_OK : drain(job);
+}
+
+static void prefetch(pp_job *job, const pp_operand *operand)
+{
+    if (job->backend->device && operand->place.kind == PARPRIM_MEM_MANAGED &&
+        !(operand->use & (PP_SINGLE | PP_UNSTAGED)))
+        job->backend->device->prefetch(&job->call, operand->user, pp_operand_bytes(operand));
+}
+
+parprim_status pp_stage_input(pp_job *job, pp_operand *operand)
+{
+    prefetch(job, operand);
+    if (!operand->staged)
+        return PARPRIM_OK;
+    PP_TRY(reserve(job, operand));
+    PP_TRY(transfer(job, operand, true));
     return job->backend->device ? PARPRIM_OK : drain(job);
 }
 
 parprim_status pp_stage_in(pp_job *job)
 {
-    if (!job->accelerator && !(job->operands[0].use & PP_COPY_FIRST))
+    if (!job->accelerator && !job->copies_first)
         return PARPRIM_OK;
-    const pp_device *const device = job->backend->device;
-    job->call.async = device && (job->policy_flags & PARPRIM_ASYNC);
+    job->call.async = job->backend->device && (job->policy_flags & PARPRIM_ASYNC);
 
     bool any_staged = false;
     for (int i = 0; i < job->operand_count; i++) {
-        PP_TRY(plan_operand(job, &job->operands[i]));
+        PP_TRY(pp_plan_staging(job, &job->operands[i]));
         any_staged |= job->operands[i].staged;
     }
-    for (int i = 0; device && i < job->operand_count; i++) {
-        const pp_operand *const operand = &job->operands[i];
-        if (operand->place.kind == PARPRIM_MEM_MANAGED &&
-            !(operand->use & (PP_SINGLE | PP_UNSTAGED)))
-            device->prefetch(&job->call, operand->user, pp_operand_bytes(operand));
-    }
+    for (int i = 0; i < job->operand_count; i++)
+        prefetch(job, &job->operands[i]);
     return any_staged ? bring_in(job) : PARPRIM_OK;
 }
 
@@ -174,10 +206,13 @@ parprim_status pp_stage_out(pp_job *job)
 {
     bool any_copied = false;
     for (int i = 0; i < job->operand_count; i++) {
-        if (job->operands[i].staged && (job->operands[i].use & PP_WRITE)) {
-            PP_TRY(transfer(job, &job->operands[i], false));
-            any_copied = true;
-        }
+        pp_operand *const operand = &job->operands[i];
+        if (!operand->staged || !(operand->use & PP_WRITE))
+            continue;
+        if (operand->use & PP_COUNTED)
+            PP_TRY(pp_read_integer(job, PARPRIM_I64, job->count->data, 0, &operand->count));
+        PP_TRY(transfer(job, operand, false));
+        any_copied = true;
     }
     return any_copied ? drain(job) : PARPRIM_OK;
 }

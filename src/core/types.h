@@ -7,6 +7,13 @@
 
 #include "parprim.h"
 
+/* For functions that a GPU's kernels share with the CPU's. */
+#ifdef __CUDACC__
+#define PP_PORTABLE __host__ __device__ __forceinline__
+#else
+#define PP_PORTABLE static inline
+#endif
+
 /* docs/float-order.md defines these. They decide the bits of results, so they are not tunable. */
 enum {
     PP_REDUCE_ROW_BYTES = 512,
@@ -17,24 +24,24 @@ enum {
     PP_SCAN_SPAN_TILES = 32,
 };
 
-static inline bool pp_is_float(parprim_type type)
+PP_PORTABLE bool pp_is_float(parprim_type type)
 {
     return type >= PARPRIM_F32;
 }
 
-static inline bool pp_is_signed_integer(parprim_type type)
+PP_PORTABLE bool pp_is_signed_integer(parprim_type type)
 {
     return type <= PARPRIM_I64;
 }
 
-static inline size_t pp_type_size(parprim_type type)
+PP_PORTABLE size_t pp_type_size(parprim_type type)
 {
     if (pp_is_float(type))
         return type == PARPRIM_F32 ? 4 : 8;
     return (size_t)1 << ((type - PARPRIM_I8) % 4);
 }
 
-static inline uint64_t pp_integer_max(parprim_type type)
+PP_PORTABLE uint64_t pp_integer_max(parprim_type type)
 {
     return UINT64_MAX >> (64 - 8 * pp_type_size(type) + pp_is_signed_integer(type));
 }

@@ -1,0 +1,305 @@
+/* argsort_columns, for every backend. Numeric columns are cut down to the range that they use and
+ * packed into words; the rows are sorted by the first word; and only the runs that tie are sorted
+ * by the next. So a column that is not needed to tell rows apart is never read.
+ *
+ * The order grows in scratch, and the caller's index is written last: a later round may still meet
+ * bad offsets or run out of memory.
+ */
+#include "core/check.h"
+#include "core/columns/table.h"
+#include "core/columns/words.h"
+#include "core/scratch.h"
+
+enum {
+    /* Fetching one row at random costs about as much as reading this many in order. */
+    ROWS_FOR_A_FETCH = 16,
+    /* With fewer rows, one more round costs more than a wide word does. */
+    NARROW_WORDS_FROM_ROWS = 1 << 18,
+    /* A column with this many more bits than the rows' numbers probably leaves few ties. */
+    TELLING_SPARE_BITS = 3,
+    ARRAY_ALIGNMENT = 256,
+};
+
+typedef struct plan {
+    pp_job *job;
+    const pp_column_kernels *kernels;
+    pp_table table;
+    int64_t next_column;
+    /* What is left of the open numeric column, the last field first. */
+    pp_field fields[2];
+    int field_count;
+
+    void *order;
+    pp_round round;
+    pp_ties spare; /* room for the next round's ties, once there have been any */
+    bool strings_go_on;
+} plan;
+
+/* ---- Scratch ---- */
+
+static size_t padded(int64_t count, size_t item_size)
+{
+    return ((size_t)count * item_size + ARRAY_ALIGNMENT - 1) / ARRAY_ALIGNMENT * ARRAY_ALIGNMENT;
+}
+
+static void *carve(char **memory, size_t bytes)
+{
+    *memory += bytes;
+    return *memory - bytes;
+}
+
+static char *take_scratch(plan *p, size_t bytes)
+{
+    return pp_scratch(&p->job->call, bytes,
+                      p->job->backend->device ? PARPRIM_MEM_DEVICE : PARPRIM_MEM_HOST);
+}
+
+static parprim_type unsigned_type(size_t size)
+{
+    return size == 4 ? PARPRIM_U32 : PARPRIM_U64;
+}
+
+static parprim_status start_order(plan *p)
+{
+    const int64_t n = p->table.n;
+    const size_t item_size = n <= UINT32_MAX ? 4 : 8;
+    char *memory = take_scratch(p, padded(n, item_size) + padded(n, 8) + pp_notes_bytes(n));
+    if (!memory)
+        return PARPRIM_ERR_MEMORY;
+    p->order = carve(&memory, padded(n, item_size));
+    p->round.words = carve(&memory, padded(n, 8));
+    p->round.notes = memory;
+    p->round.ties = (pp_ties){n, 1, item_size, .rows = p->order};
+    return p->job->backend->sequence(&p->job->call,
+                                     &(pp_sequence_args){unsigned_type(item_size), p->order, n, 0});
+}
+
+/* Ties only ever get fewer, so two lists as long as the first serve all rounds. */
+static parprim_status make_lists(plan *p, int64_t count, pp_ties lists[2])
+{
+    bool has_strings = false;
+    for (int64_t c = 0; c < p->table.count; c++)
+        has_strings |= pp_is_string(p->table.columns[c].type);
+    const size_t item_size = p->round.ties.item_size;
+    const size_t row_bytes = padded(count, item_size), run_bytes = padded(count / 2 + 1, item_size);
+    const size_t depth_bytes = has_strings ? padded(count / 2, sizeof(int64_t)) : 0;
+    char *memory = take_scratch(p, 2 * (2 * row_bytes + 2 * run_bytes + depth_bytes));
+    if (!memory)
+        return PARPRIM_ERR_MEMORY;
+    for (pp_ties *list = lists; list < lists + 2; list++) {
+        list->item_size = item_size;
+        list->rows = carve(&memory, row_bytes);
+        list->runs = carve(&memory, row_bytes);
+        list->starts = carve(&memory, run_bytes);
+        list->places = carve(&memory, run_bytes);
+        list->depths = carve(&memory, depth_bytes);
+    }
+    return PARPRIM_OK;
+}
+
+/* ---- Words ---- */
+
+static int bit_length(uint64_t value)
+{
+    return value ? 64 - __builtin_clzll(value) : 0;
+}
+
+static void push_field(plan *p, pp_field field)
+{
+    if (field.bits)
+        p->fields[p->field_count++] = field;
+}
+
+/* Numbers get the codes from 0 up, and null the one before or after them. */
+static parprim_status open_numbers(plan *p)
+{
+    const bool many_tied = p->round.ties.count >= p->table.n / ROWS_FOR_A_FETCH;
+    PP_TRY(pp_open_column(&p->table, p->next_column++, many_tied));
+    const pp_column *const column = &p->table.column;
+    const pp_column_range range = p->table.range;
+    if (range.low > range.high)
+        return PARPRIM_OK;
+
+    const uint64_t span = range.high - range.low;
+    pp_field field = {*column, .flip = column->descending ? UINT64_MAX : 0,
+                      .low = column->descending ? ~range.high : range.low,
+                      .bits = bit_length(span)};
+    if (column->validity && span < UINT64_MAX) {
+        field.low -= column->nulls_first;
+        field.null_code = column->nulls_first ? 0 : span + 1;
+        field.bits = bit_length(span + 1);
+    }
+    push_field(p, field);
+    if (column->validity && span == UINT64_MAX) {
+        pp_field flag = {*column, .low = -(uint64_t)column->nulls_first,
+                         .null_code = !column->nulls_first, .bits = 1};
+        flag.column.data = NULL;
+        push_field(p, flag);
+    }
+    return PARPRIM_OK;
+}
+
+static bool numbers_follow(const plan *p)
+{
+    return p->field_count || (p->next_column < p->table.count &&
+                              !pp_is_string(p->table.columns[p->next_column].type));
+}
+
+/* Takes the highest bits that are left. */
+static pp_field take_field(plan *p, int most_bits)
+{
+    pp_field *const left = &p->fields[p->field_count - 1], taken = *left;
+    taken.bits = left->bits < most_bits ? left->bits : most_bits;
+    taken.shift = left->bits -= taken.bits;
+    p->field_count -= !left->bits;
+    return taken;
+}
+
+/* Half a word sorts faster, and is enough if the first column alone tells most rows apart. */
+static bool is_telling(const plan *p, const pp_field *first)
+{
+    const int64_t n = p->table.n;
+    return !p->round.ties.runs && n >= NARROW_WORDS_FROM_ROWS && first->bits <= 33 &&
+           first->bits >= bit_length((uint64_t)n) + TELLING_SPARE_BITS;
+}
+
+/* Leaves word_size 0 if the columns turn out to have no bits. */
+static parprim_status pack_numbers(plan *p)
+{
+    pp_round *const round = &p->round;
+    pp_field batch[PP_COLUMN_BATCH];
+    int count = 0, bits = 0, width = 64;
+    round->kind = PP_NUMBERS;
+    round->word_size = 0;
+    for (bool more = true; more;) {
+        if (!p->field_count)
+            PP_TRY(open_numbers(p));
+        if (p->field_count) {
+            if (!bits && p->field_count == 1 && is_telling(p, &p->fields[0]))
+                width = 32;
+            batch[count] = take_field(p, width - bits);
+            bits += batch[count++].bits;
+        }
+        more = bits < width && numbers_follow(p);
+        /* A staged column is gone once the next is opened. */
+        if (count && (!more || count == PP_COLUMN_BATCH || pp_column_is_staged(&p->table))) {
+            const bool continues = round->word_size;
+            if (!continues)
+                round->word_size = (more ? width : bits) <= 32 ? 4 : 8;
+            PP_TRY(p->kernels->pack_numbers(&p->job->call, round, batch, count, continues));
+            count = 0;
+        }
+    }
+    return PARPRIM_OK;
+}
+
+static parprim_status pack_strings(plan *p)
+{
+    pp_round *const round = &p->round;
+    if (!p->strings_go_on)
+        PP_TRY(pp_open_column(&p->table, p->next_column++, true));
+    round->kind = p->strings_go_on ? PP_STRING_REST : PP_STRING_START;
+    round->word_size = 8;
+    round->descending = p->table.column.descending;
+    round->drops_ended = p->next_column == p->table.count;
+    return p->kernels->pack_strings(&p->job->call, round, &p->table.column, &p->table.range);
+}
+
+/* ---- Rounds ---- */
+
+static parprim_status sort_runs(plan *p)
+{
+    pp_job *const job = p->job;
+    const pp_ties *const ties = &p->round.ties;
+    pp_sort_args args = {unsigned_type(p->round.word_size), .keys = p->round.words, ties->rows,
+                         ties->item_size, .n = ties->count};
+    if (ties->run_count > 1)
+        args.segments =
+            (pp_segments){ties->starts, unsigned_type(ties->item_size), .count = ties->run_count};
+
+    const int blocks_kept = job->block_count;
+    PP_TRY((ties->run_count > 1 ? job->backend->segmented_sort : job->backend->sort)(&job->call,
+                                                                                     &args));
+    if (ties->runs)
+        PP_TRY(p->kernels->place_rows(&job->call, ties, p->order, ties->item_size, 0));
+    pp_return_scratch(job, blocks_kept);
+    return PARPRIM_OK;
+}
+
+static parprim_status find_ties(plan *p)
+{
+    pp_round *const round = &p->round;
+    pp_tie_count found;
+    PP_TRY(p->kernels->count_ties(&p->job->call, round, &found));
+    p->strings_go_on = round->kind != PP_NUMBERS && found.strings_go_on;
+    if (!found.rows) {
+        round->ties.count = 0;
+        return PARPRIM_OK;
+    }
+
+    pp_ties lists[2] = {p->spare, round->ties};
+    if (!round->ties.runs)
+        PP_TRY(make_lists(p, found.rows, lists));
+    lists[0].count = found.rows;
+    lists[0].run_count = found.runs;
+    PP_TRY(p->kernels->collect_ties(&p->job->call, round, &lists[0]));
+    round->ties = lists[0];
+    p->spare = lists[1];
+    return PARPRIM_OK;
+}
+
+static bool has_bits_left(const plan *p)
+{
+    return p->field_count || p->next_column < p->table.count;
+}
+
+static parprim_status refine(plan *p)
+{
+    pp_round *const round = &p->round;
+    while (round->ties.count > 1 && (p->strings_go_on || has_bits_left(p))) {
+        round->drops_ended = false;
+        PP_TRY(!p->strings_go_on && numbers_follow(p) ? pack_numbers(p) : pack_strings(p));
+        if (!round->word_size)
+            continue;
+        PP_TRY(sort_runs(p));
+        if (round->kind != PP_NUMBERS || has_bits_left(p))
+            PP_TRY(find_ties(p));
+    }
+    return PARPRIM_OK;
+}
+
+static parprim_status run(plan *p, int32_t base)
+{
+    pp_job *const job = p->job;
+    const int64_t n = p->table.n;
+    PP_TRY(pp_prepare(job));
+    if (!n)
+        return PARPRIM_OK;
+    p->kernels = &job->backend->columns;
+    PP_TRY(pp_check_table_staging(&p->table));
+    PP_TRY(start_order(p));
+    const pp_ties all = p->round.ties;
+    PP_TRY(refine(p));
+    PP_TRY(pp_check_unread_columns(&p->table, p->next_column));
+    const pp_operand *const index = &job->operands[0];
+    return p->kernels->place_rows(&job->call, &all, index->data, index->item_size, base);
+}
+
+parprim_status parprim_argsort_columns_raw(const parprim_policy *policy,
+                                           const parprim_column *columns, int64_t n_columns,
+                                           int64_t n, parprim_type index_type, void *index,
+                                           uint32_t flags)
+{
+    const int32_t base = pp_index_base(flags);
+    pp_job job;
+    plan p = {&job, .table = {&job, columns, n_columns, .n = n}};
+    PP_TRY(pp_begin(&job, "parprim_argsort_columns", policy));
+    job.policy_flags &= ~(uint32_t)PARPRIM_ASYNC;
+    PP_TRY(pp_check_flags(&job, flags, PARPRIM_ONE_BASED));
+    PP_TRY(pp_check_count(&job, "n_columns", n_columns));
+    PP_TRY(pp_check_count(&job, "n", n));
+    PP_TRY(pp_check_index_fits(&job, "n", n, base - 1, index_type));
+    PP_TRY(pp_add_operand(&job, "index", index, n, pp_type_size(index_type), PP_WRITE));
+    PP_TRY(pp_check_table(&p.table));
+    return pp_finish(&job, run(&p, base));
+}

@@ -1,0 +1,44 @@
+/* The caller's columns, opened one after another. A column is staged only while it is open, so
+ * scratch does not grow with their number. */
+#ifndef PP_COLUMN_TABLE_H
+#define PP_COLUMN_TABLE_H
+
+#include "core/job.h"
+
+enum { PP_VALIDITY, PP_OFFSETS, PP_DATA, PP_COLUMN_BUFFERS };
+
+typedef struct pp_table {
+    pp_job *job;
+    const parprim_column *columns;
+    int64_t count, n;
+
+    /* The open column. */
+    pp_column column;
+    pp_column_range range;
+    void *staged[PP_COLUMN_BUFFERS];
+
+    /* Columns that were surveyed together. */
+    int64_t first_surveyed, end_surveyed;
+    pp_column_range ranges[PP_COLUMN_BATCH];
+} pp_table;
+
+/* Before pp_prepare, with the index as the job's operand. */
+parprim_status pp_check_table(pp_table *table);
+
+/* After pp_prepare: refuses staging that the policy forbids, whether or not the column is reached.
+ */
+parprim_status pp_check_table_staging(pp_table *table);
+
+/* Closes the open column and opens this one. Unless `needs_range`, a numeric column may get its
+ * type's. */
+parprim_status pp_open_column(pp_table *table, int64_t c, bool needs_range);
+
+/* Checks the string offsets of the columns from c on, which no round has needed. */
+parprim_status pp_check_unread_columns(pp_table *table, int64_t c);
+
+static inline bool pp_column_is_staged(const pp_table *table)
+{
+    return table->staged[PP_VALIDITY] || table->staged[PP_OFFSETS] || table->staged[PP_DATA];
+}
+
+#endif

@@ -1,0 +1,125 @@
+/* The words by which tied rows are sorted: unsigned integers that compare as the rows do. */
+#ifndef PP_COLUMN_WORDS_H
+#define PP_COLUMN_WORDS_H
+
+#include "core/columns/kernels.h"
+
+PP_PORTABLE bool pp_is_string(parprim_type type)
+{
+    return type >= PARPRIM_STRING;
+}
+
+PP_PORTABLE bool pp_is_valid(const pp_column *column, int64_t row)
+{
+    const uint64_t bit = (uint64_t)row + column->first_bit;
+    return !column->validity || (column->validity[bit / 8] >> bit % 8 & 1);
+}
+
+/* ---- Numbers ---- */
+
+/* A number's place in the sort order, within its type's width, from its zero-extended bits. */
+PP_PORTABLE uint64_t pp_rank(parprim_type type, uint64_t bits)
+{
+    const uint64_t sign = (uint64_t)1 << (8 * pp_type_size(type) - 1);
+    if (!pp_is_float(type))
+        return pp_is_signed_integer(type) ? bits ^ sign : bits;
+    const uint64_t infinity = type == PARPRIM_F32 ? 0x7f800000 : 0x7ff0000000000000;
+    const uint64_t magnitude = bits & ~sign;
+    if (magnitude > infinity)
+        return sign + infinity + 1;
+    return bits & sign ? sign - magnitude : sign + magnitude;
+}
+
+/* In a field without data, the rank is 0. The arithmetic may be done in 64 bits or, if shift + bits
+ * is at most 32, in 32. */
+PP_PORTABLE uint64_t pp_append_field(uint64_t word, const pp_field *field, uint64_t rank,
+                                     bool is_valid)
+{
+    const uint64_t code = is_valid ? (rank ^ field->flip) - field->low : field->null_code;
+    /* Two shifts, since a field may have all 64 bits. */
+    return word << (field->bits - 1) << 1 |
+           (code >> field->shift & UINT64_MAX >> (64 - field->bits));
+}
+
+/* ---- Strings ----
+ *
+ * A first word has the string's first bytes. A later one is relative to a pivot, another string of
+ * its run: it has the side of the pivot that the string is on, how far the two agree, and the bytes
+ * from there on. So a common prefix is read once and passed in one round, and with pivots chosen at
+ * random the rounds are as few as a quicksort's levels.
+ *
+ * The lowest bit says that the string goes on past its word. Above it is the number of bytes in
+ * the word, which puts a prefix before the strings that extend it with zeros.
+ */
+
+enum {
+    PP_START_BYTES = 7,
+    PP_REST_BYTES = 5,
+    PP_REST_SIDE_SHIFT = 8 * PP_REST_BYTES + 4,
+    PP_PIVOT_REACH = (1 << (63 - PP_REST_SIDE_SHIFT)) - 1, /* the most bytes compared in a round */
+};
+
+PP_PORTABLE bool pp_goes_on(uint64_t word)
+{
+    return word & 1;
+}
+
+PP_PORTABLE uint64_t pp_direct_word(bool descending, uint64_t word)
+{
+    return descending ? word ^ ~(uint64_t)1 : word;
+}
+
+PP_PORTABLE uint64_t pp_null_word(const pp_column *column)
+{
+    return column->nulls_first ? 0 : ~(uint64_t)1;
+}
+
+/* The first `count` of 8 bytes, the first of which is highest, above a mark of how many are the
+ * string's. Bytes past its length may be anything. */
+PP_PORTABLE uint64_t pp_marked_bytes(uint64_t bytes, int64_t length, int count, int mark_bits)
+{
+    const bool goes_on = length > count;
+    const int own = goes_on ? count : (int)length;
+    const uint64_t kept = (bytes & ~(UINT64_MAX >> 8 * own)) >> (64 - 8 * count);
+    /* From 1, so that no word is a null's. */
+    return kept << mark_bits | (uint64_t)(1 + own + goes_on) << 1 | goes_on;
+}
+
+PP_PORTABLE uint64_t pp_start_word(const pp_column *column, uint64_t bytes, int64_t length)
+{
+    return pp_direct_word(column->descending, pp_marked_bytes(bytes, length, PP_START_BYTES, 8));
+}
+
+/* From its run's depth on, the string has `shared` bytes in common with the pivot, counted up to
+ * PP_PIVOT_REACH. `bytes` and `length` are of what follows those. */
+PP_PORTABLE uint64_t pp_rest_word(const pp_column *column, int64_t shared, bool is_above_pivot,
+                                  uint64_t bytes, int64_t length)
+{
+    const uint64_t side =
+        (uint64_t)(is_above_pivot ? (int64_t)2 * PP_PIVOT_REACH - shared : shared);
+    return pp_direct_word(column->descending, side << PP_REST_SIDE_SHIFT |
+                                                  pp_marked_bytes(bytes, length, PP_REST_BYTES, 4));
+}
+
+/* Where a run's pivot is among the tied rows. */
+PP_PORTABLE int64_t pp_pivot(int64_t start, int64_t end, int64_t depth)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    const uint64_t fraction = ((uint64_t)(end + depth) * golden_ratio) >> 48;
+    return start + (int64_t)(fraction * (uint64_t)(end - start) >> 16);
+}
+
+/* The depth of the rows that tied on `word`, in a run that had `depth`. A first round ignores it.
+ */
+PP_PORTABLE int64_t pp_next_depth(const pp_round *round, int64_t depth, uint64_t word)
+{
+    if (!pp_goes_on(word))
+        return PP_STRING_ENDED;
+    if (round->kind == PP_STRING_START)
+        return PP_START_BYTES;
+    const int64_t side = (int64_t)(pp_direct_word(round->descending, word) >> PP_REST_SIDE_SHIFT);
+    return depth + (side > PP_PIVOT_REACH ? (int64_t)2 * PP_PIVOT_REACH - side : side) +
+           PP_REST_BYTES;
+}
+
+#endif
