@@ -65,6 +65,7 @@ constexpr pp_backend backend = {
     .segmented_sort = guarded<sort>,
     .segmented_reduce = guarded<segmented_reduce>,
     .segmented_scan = guarded<segmented_scan>,
+    .sequence = guarded<sequence>,
 };
 
 } // namespace

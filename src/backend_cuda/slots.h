@@ -26,4 +26,6 @@ parprim_status segmented_scan(pp_call *call, const pp_fold_args *args);
 parprim_status sort(pp_call *call, const pp_sort_args *args);
 parprim_status argsort(pp_call *call, const pp_argsort_args *args);
 
+parprim_status sequence(pp_call *call, const pp_sequence_args *args);
+
 } // namespace pp
