@@ -107,6 +107,10 @@ enum {
 /* A policy's `device` for the GPU that CUDA numbers k. */
 #define PARPRIM_GPU(k) (0x10000 + (k))
 
+/* A policy's `device` for the process of this rank within its node: the GPU numbered `rank` modulo
+ * the number of GPUs that the process sees. */
+#define PARPRIM_LOCAL_GPU(rank) (0x20000 + (rank))
+
 /* Supplies scratch memory of the kind asked for, aligned to 16 bytes or more, or null if there is
  * none. Both functions are called on the calling thread, before the call returns. They are ordered
  * on `stream`: work that uses a released block may still be queued there. */
@@ -371,8 +375,9 @@ PARPRIM_API parprim_status parprim_trim(const parprim_policy *policy);
 /* ---- Selection and diagnostics ---- */
 
 /* Sets `backend`, `threads` and `device` from text in PARPRIM_BACKEND's form: auto, serial, omp,
- * omp:THREADS, cuda or cuda:DEVICE. Blank text gives PARPRIM_DEFAULT. The other fields stay as
- * they are, so start from a zeroed policy. */
+ * omp:THREADS, cuda, cuda:DEVICE or cuda:local. The last is PARPRIM_LOCAL_GPU of the rank that the
+ * MPI launcher or Slurm put in the environment, and ERR_ARGUMENT if there is none. Blank text gives
+ * PARPRIM_DEFAULT. The other fields stay as they are, so start from a zeroed policy. */
 PARPRIM_API parprim_status parprim_policy_parse(parprim_policy *policy, const char *text);
 
 /* PARPRIM_OK if the policy is valid and its backend can run here. */

@@ -71,6 +71,7 @@ slow = executable('slow', 'slow/huge.c', 'support/main.c', dependencies: [suppor
 unit = executable('unit',
   'unit/arguments.c',
   'unit/diagnostics.c',
+  'unit/local_rank.c',
   'unit/macros.c',
   'unit/selection.c',
   has_cpp ? 'unit/macros.cpp' : [],

@@ -229,6 +229,8 @@ parprim_status enter(pp_call *call)
     int device_count;
     if (const cudaError_t error = cudaGetDeviceCount(&device_count))
         return unavailable(call, why_not_started(error));
+    if (call->device_is_rank)
+        call->device %= device_count;
     if (call->device >= device_count)
         return call->services->fail(
             call, PARPRIM_ERR_UNAVAILABLE,

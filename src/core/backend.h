@@ -59,6 +59,7 @@ struct pp_call {
     const char *function; /* the public name, for messages */
     int threads;          /* upper limit; 0: OpenMP's setting */
     int device;           /* a GPU's number, or -1 for the current one until it is entered */
+    bool device_is_rank;  /* entering takes `device` modulo the number of GPUs */
     void *stream;
     bool async;          /* the call returns without waiting for the device */
     bool result_on_host; /* a device backend stores the result or count itself, and waits for it */

@@ -148,6 +148,20 @@ Test(guest, a_forked_child_is_told_when_only_the_host_had_started_cuda)
     run_in_child(be_told_about_the_fork);
 }
 
+Test(guest, local_ranks_take_the_gpus_in_turn)
+{
+    int gpus;
+    assert_cuda(cudaGetDeviceCount(&gpus));
+    for (int rank = 0; rank <= 2 * gpus; rank++) {
+        const parprim_policy local = {PARPRIM_CUDA, .device = PARPRIM_LOCAL_GPU(rank)};
+        char text[256];
+        int gpu = -1;
+        assert_ok(parprim_policy_describe(&local, text, sizeof text));
+        cr_expect(sscanf(text, "GPU %d", &gpu) == 1 && gpu == rank % gpus, "%d: %s", rank, text);
+        run_every_call(&local, PARPRIM_MEM_HOST);
+    }
+}
+
 Test(guest, the_hosts_cub_and_the_library_are_both_right)
 {
     enum { N = 1000000 };

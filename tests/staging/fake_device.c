@@ -145,6 +145,8 @@ static parprim_status enter(pp_call *call)
     if (fake.broken)
         return call->services->fail(call, PARPRIM_ERR_UNAVAILABLE, "the fake device is broken");
     call->device = call->device < 0 ? 0 : call->device;
+    if (call->device_is_rank)
+        call->device %= FAKE_DEVICE_COUNT;
     fake.last_device = call->device;
     fake.started = true;
     fake.entered++;

@@ -6,6 +6,8 @@
 
 #include "core/backend.h"
 
+enum { FAKE_DEVICE_COUNT = 2 };
+
 extern struct fake_device {
     /* A test may set these. */
     bool broken;       /* cannot be entered */

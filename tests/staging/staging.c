@@ -173,6 +173,16 @@ Test(staging, auto_runs_where_the_data_is)
     cr_expect_eq(fake.prefetches, 2);
 }
 
+Test(staging, local_ranks_take_the_devices_in_turn)
+{
+    for (int rank = 0; rank < 5; rank++) {
+        const parprim_policy local = {PARPRIM_CUDA, .device = PARPRIM_LOCAL_GPU(rank)};
+        int32_t keys[] = {2, 1};
+        assert_ok(parprim_sort(&local, keys, 2, 0));
+        cr_expect(keys[0] == 1 && fake.last_device == rank % FAKE_DEVICE_COUNT, "rank %d", rank);
+    }
+}
+
 Test(staging, a_call_goes_to_its_data_unless_the_policy_names_a_device)
 {
     const parprim_policy second = {PARPRIM_CUDA, .device = PARPRIM_GPU(1)};
