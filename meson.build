@@ -1,7 +1,11 @@
 project('parprim', 'c',
   version: '0.1.0',
+  license: 'Apache-2.0',
   meson_version: '>= 1.0.1',
-  default_options: ['c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2'],
+  default_options: [
+    'c_std=c11', 'cpp_std=c++17', 'buildtype=release', 'warning_level=2', 'default_library=both',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -29,13 +33,16 @@ endif
 public_include = include_directories('include')
 
 subdir('src')
-subdir('tools')
-if get_option('examples')
-  subdir('examples')
-endif
-subdir('tests')
-if get_option('bench')
-  subdir('bench')
+subdir('packaging')
+if not meson.is_subproject()
+  subdir('tools')
+  if get_option('examples')
+    subdir('examples')
+  endif
+  subdir('tests')
+  if get_option('bench')
+    subdir('bench')
+  endif
 endif
 
 summary({'serial': true, 'omp': openmp.found(), 'cuda': nvcc.found()},

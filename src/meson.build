@@ -13,8 +13,9 @@ endif
 cuda_module_name = 'libparprim-cuda-@0@.so'.format(meson.project_version())
 subdir('core')
 
+libdir = get_option('prefix') / get_option('libdir')
 libparprim = library('parprim', backend_table_sources,
-  c_args: core_args,
+  c_args: [core_args, '-DPP_LIBDIR="@0@"'.format(libdir)],
   include_directories: private_include,
   link_whole: [core, cpu_backends],
   dependencies: core_dependencies,
@@ -38,9 +39,13 @@ if nvcc.found()
   )
 endif
 
-parprim = declare_dependency(link_with: libparprim, include_directories: public_include)
+# A program that holds the static library finds the module through its run path.
+needs_run_path = nvcc.found() and get_option('default_library') == 'static'
+parprim = declare_dependency(
+  link_with: libparprim,
+  link_args: needs_run_path ? '-Wl,-rpath,' + meson.current_build_dir() : [],
+  include_directories: public_include,
+)
 meson.override_dependency('parprim', parprim)
 
 install_headers('../include/parprim.h')
-import('pkgconfig').generate(libparprim,
-  description: 'Parallel primitives with the same bits on CUDA, OpenMP and one core')

@@ -1,6 +1,12 @@
+# Relative to the program, so that the install can be moved.
+prefix_from_bindir = '$ORIGIN'
+foreach part : get_option('bindir').split('/')
+  prefix_from_bindir = prefix_from_bindir / '..'
+endforeach
+
 parprim_info = executable('parprim-info', 'info.c',
   dependencies: parprim,
   install: true,
-  install_rpath: get_option('prefix') / get_option('libdir'),
+  install_rpath: get_option('bindir').startswith('/') ? libdir : prefix_from_bindir / get_option('libdir'),
 )
 test('parprim-info', parprim_info, suite: 'tools')

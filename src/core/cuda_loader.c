@@ -1,4 +1,4 @@
-/* Finds the CUDA module beside the library, and watches for the driver without loading it. */
+/* Finds the CUDA module, and watches for the driver without loading it. */
 #include "core/cuda_loader.h"
 
 #ifdef PP_CUDA_MODULE
@@ -11,29 +11,74 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
-static char library_directory[PATH_MAX];
+/* The shared library or program that holds this code. */
+static struct link_map *home;
+static char home_directory[PATH_MAX];
+
 static const pp_backend *backend;
-static char failure[PATH_MAX + 128];
+static char failure[2 * PATH_MAX + 256];
 
-/* Runs at load, because the path may be relative and the program may change directory. */
-__attribute__((constructor)) static void find_library_directory(void)
+/* Runs at load, because the path may be relative and the program may change directory; and before
+ * the constructors of a program that links the static library. */
+__attribute__((constructor(101))) static void find_home(void)
 {
-    Dl_info self;
-    if (dladdr(library_directory, &self) && realpath(self.dli_fname, library_directory))
-        *strrchr(library_directory, '/') = '\0';
+    Dl_info info;
+    if (!dladdr1(home_directory, &info, (void **)&home, RTLD_DL_LINKMAP))
+        home = NULL;
+    /* A program has no name in its link map, and dladdr's is argv[0], which may be anything. */
+    if (realpath(home && *home->l_name ? home->l_name : "/proc/self/exe", home_directory))
+        *strrchr(home_directory, '/') = '\0';
+    else
+        *home_directory = '\0';
+}
+
+/* A relative directory would mean the working one, as an empty entry of LD_LIBRARY_PATH does. */
+static bool has_module(const char *directory, char path[PATH_MAX])
+{
+    return *directory == '/' &&
+           snprintf(path, PATH_MAX, "%s/%s", directory, PP_CUDA_MODULE) < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+/* Where the dynamic linker would look for a library of ours: the run path, LD_LIBRARY_PATH and the
+ * system's directories. The flags for the static library add its directory to the run path. */
+static bool search_path_has_module(char path[PATH_MAX])
+{
+    Dl_serinfo size;
+    if (!home || dlinfo(home, RTLD_DI_SERINFOSIZE, &size))
+        return false;
+    Dl_serinfo *const list = malloc(size.dls_size);
+    if (!list)
+        return false;
+    *list = size;
+
+    bool found = false;
+    if (dlinfo(home, RTLD_DI_SERINFO, list) == 0)
+        for (unsigned i = 0; i < list->dls_cnt && !found; i++)
+            found = has_module(list->dls_serpath[i].dls_name, path);
+    free(list);
+    return found;
 }
 
 static void load_module(void)
 {
-    char path[PATH_MAX + sizeof(PP_CUDA_MODULE)];
-    snprintf(path, sizeof(path), "%s/%s", library_directory, PP_CUDA_MODULE);
+    char path[PATH_MAX];
+    if (!has_module(home_directory, path) && !search_path_has_module(path) &&
+        !has_module(PP_LIBDIR, path)) {
+        snprintf(failure, sizeof(failure),
+                 "its module did not load: %s is not in %s, on the library search path or in %s; "
+                 "install it in one of them",
+                 PP_CUDA_MODULE, home_directory, PP_LIBDIR);
+        return;
+    }
 
     void *const module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     pp_module_entry *const entry =
         module ? (pp_module_entry *)dlsym(module, "parprim_cuda_backend") : NULL;
     if (!entry) {
-        snprintf(failure, sizeof(failure), "its module did not load (%s); install it there",
+        snprintf(failure, sizeof(failure), "its module did not load (%s); install parprim again",
                  dlerror());
         return;
     }
