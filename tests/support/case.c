@@ -1,12 +1,9 @@
-/* Draws, completes and words test cases. */
+/* Draws and completes test cases. */
 #include "case.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "settings.h"
-#include "text.h"
 
 static _Thread_local uint64_t state;
 
@@ -50,6 +47,23 @@ static void draw_fold(test_case *c, uint64_t *random)
         c->data = TELLING;
 }
 
+static void draw_companion(test_case *c, uint64_t *random)
+{
+    /* Where a type wraps or starts to round, and where rounding twice would differ. */
+    static const int64_t edges[] = {
+        0,         1 << 24,    INT32_MAX,        UINT32_MAX,
+        INT64_MAX, -(1 << 25), INT64_C(1) << 53, INT64_C(0x1000001) << 36};
+    c->first = PICK(random, edges) - random_below(random, c->n + 1);
+    c->compare = PARPRIM_EQ + (int)random_below(random, 6);
+    c->key_type = PARPRIM_I8 + (int)random_below(random, 10);
+    c->key_data = one_in(2) ? UNIFORM : (distribution)random_below(random, KEY_DISTRIBUTIONS);
+    c->n_other = one_in(3) ? c->n : any_size(2 * c->n + 2);
+    c->unsorted = one_in(6);
+    c->exact_room = one_in(2);
+    c->one_input = one_in(4);
+    c->crosswise = one_in(3);
+}
+
 test_case any_case(call_kind call, parprim_type type, int64_t n)
 {
     static const size_t value_sizes[] = {1, 2, 3, 4, 4, 4, 4, 8, 8, 8, 12, 16, 40};
@@ -76,7 +90,39 @@ test_case any_case(call_kind call, parprim_type type, int64_t n)
         c.data = SMALL_COUNTS;
     if (is_fold(call))
         draw_fold(&c, random);
+    if (is_companion(call))
+        draw_companion(&c, random);
+    if (call == ARGSORT_COLUMNS)
+        c.n_columns = any_size(6);
     return c;
+}
+
+static uint32_t flags_taken(call_kind call)
+{
+    const bool has_indices = is_segmented(call) || is_move(call) || is_search(call) ||
+                             call == COUNTS_TO_OFFSETS || call == ARGSORT || call == ARGMIN ||
+                             call == ARGMAX || call == ARGSORT_COLUMNS;
+    return (has_indices ? PARPRIM_ONE_BASED : 0) |
+           (is_sort(call) || is_search(call) ? PARPRIM_DESCENDING : 0);
+}
+
+static void complete_companion(test_case *c)
+{
+    c->op = c->call == DOT ? PARPRIM_SUM : c->op;
+    c->compare = c->compare ? c->compare : PARPRIM_EQ;
+    c->key_type = c->key_type && c->call == REDUCE_BY_KEY ? c->key_type : c->type;
+    c->key_data = c->call == REDUCE_BY_KEY ? c->key_data : c->data;
+    if (is_move(c->call))
+        c->type = c->out_type = c->index_type;
+
+    if (c->n_other == NO_ITEMS)
+        c->n_other = 0;
+    else if (!c->n_other || (c->call == SCATTER && c->n_other < c->n))
+        c->n_other += c->n;
+    c->margins = false;
+    c->unsorted &= is_search(c->call);
+    c->one_input &= !is_search(c->call);
+    c->crosswise &= c->in_place && c->call != UNIQUE;
 }
 
 test_case complete_case(test_case c)
@@ -84,66 +130,24 @@ test_case complete_case(test_case c)
     c.op = c.op ? c.op : PARPRIM_SUM;
     c.index_type = c.index_type ? c.index_type : PARPRIM_I64;
     c.out_type = c.out_type ? c.out_type : c.type;
-    if (c.call == COUNTS_TO_OFFSETS || c.call == ARGSORT)
+    if (c.call == COUNTS_TO_OFFSETS || c.call == ARGSORT || c.call == ARGSORT_COLUMNS ||
+        is_search(c.call))
         c.out_type = c.index_type;
-    else if (!is_segmented(c.call))
-        c.flags &= ~(uint32_t)PARPRIM_ONE_BASED;
-    if (!is_sort(c.call))
-        c.flags &= ~(uint32_t)PARPRIM_DESCENDING;
+    c.flags &= flags_taken(c.call);
 
     c.value_size = c.value_size ? c.value_size : 4;
     c.length = c.length ? c.length : 1;
     c.with_init &= c.call == EXCLUSIVE_SCAN;
-    c.in_place &= !is_sort(c.call) && c.call != REDUCE;
-    c.in_place &= size_of(c.type) == size_of(c.out_type);
+    c.in_place &= !is_sort(c.call) && c.call != REDUCE && c.call < ARGMIN;
+    if (is_companion(c.call))
+        complete_companion(&c);
+    else
+        c.in_place &= size_of(c.type) == size_of(c.out_type);
 
     if (!c.memory)
         c.memory = testing_cuda() ? PARPRIM_MEM_DEVICE : PARPRIM_MEM_HOST;
     c.output_memory = c.output_memory ? c.output_memory : c.memory;
     c.offset_memory = c.offset_memory ? c.offset_memory : c.memory;
+    c.single_memory = c.single_memory ? c.single_memory : c.output_memory;
     return c;
-}
-
-/* clang-format off */
-static const char *const call_names[] = {
-    "reduce", "inclusive_scan", "exclusive_scan", "counts_to_offsets", "sort", "sort_by_key",
-    "argsort", "segmented_sort", "segmented_sort_by_key", "segmented_reduce",
-    "segmented_inclusive_scan", "segmented_exclusive_scan"};
-static const char *const op_names[] = {"SUM", "PRODUCT", "MIN", "MAX", "AND", "OR", "XOR"};
-static const char *const distribution_names[] = {
-    "UNIFORM", "NORMAL", "SORTED", "REVERSED", "NEARLY_SORTED", "ALL_EQUAL", "FEW_DISTINCT", "ZIPF",
-    "ONE_OUTLIER", "CLUSTERS", "NESTED_CLUSTERS", "SPECIALS", "EXTREMES", "TINY", "TELLING",
-    "SMALL_COUNTS"};
-static const char *const shape_names[] = {
-    "EQUAL_LENGTHS", "RANDOM_LENGTHS", "POWER_LAW", "MOSTLY_EMPTY", "GIANTS_AMONG_DWARFS",
-    "NEAR_MULTIPLES", "SIZE_CLASSES", "FIXED_COUNT"};
-static const char *const memory_names[] = {"", "host", "pinned", "device", "managed"};
-/* clang-format on */
-
-void describe_case(const test_case *c, char *text, size_t size)
-{
-    snprintf(text, size, "%s %s", call_names[c->call], type_name(c->type));
-    if (c->out_type != c->type)
-        append(text, size, "->%s", type_name(c->out_type));
-    if (is_fold(c->call))
-        append(text, size, " %s", op_names[c->op - PARPRIM_SUM]);
-    if (has_values(c->call))
-        append(text, size, " value_size=%zu", c->value_size);
-    append(text, size, " n=%" PRId64 " data=%s", c->n,
-           c->pattern ? "given" : distribution_names[c->data]);
-    if (is_segmented(c->call)) {
-        append(text, size, " segments=%" PRId64 " offsets=%s", c->n_segments,
-               type_name(c->index_type));
-        if (!c->offsets)
-            append(text, size, " %s(%" PRId64 ")%s", shape_names[c->shape], c->length,
-                   c->margins ? " margins" : "");
-    }
-    append(text, size, "%s%s%s%s%s", c->flags & PARPRIM_DESCENDING ? " DESCENDING" : "",
-           c->flags & PARPRIM_ONE_BASED ? " ONE_BASED" : "", c->in_place ? " in_place" : "",
-           c->with_init ? " with_init" : "", c->misaligned ? " misaligned" : "");
-    append(text, size, " memory=%s", memory_names[c->memory]);
-    if (c->output_memory != c->memory || c->offset_memory != c->memory)
-        append(text, size, " (output and values %s, offsets %s)", memory_names[c->output_memory],
-               memory_names[c->offset_memory]);
-    append(text, size, " threads=%d seed=%" PRIu64, c->threads, c->seed);
 }

@@ -19,10 +19,47 @@ typedef enum call_kind {
     SEGMENTED_REDUCE,
     SEGMENTED_INCLUSIVE_SCAN,
     SEGMENTED_EXCLUSIVE_SCAN,
-    CALLS
+    CALLS,
+    FILL = CALLS,
+    SEQUENCE,
+    GATHER,
+    SCATTER,
+    COUNT_IF,
+    COPY_IF,
+    UNIQUE,
+    REDUCE_BY_KEY,
+    LOWER_BOUND,
+    UPPER_BOUND,
+    ARGMIN,
+    ARGMAX,
+    DOT,
+    ARGSORT_COLUMNS,
 } call_kind;
 
 #define EACH_CALL(call) for (call_kind call = 0; (call) < CALLS; (call)++)
+#define EACH_COMPANION(call) for (call_kind call = FILL; (call) <= DOT; (call)++)
+
+enum { MAX_COLUMNS = 100 };
+
+typedef enum column_buffer { BITMAP, STRING_OFFSETS, COLUMN_DATA, COLUMN_BUFFERS } column_buffer;
+
+/* The arrays of a call. */
+typedef enum array_role {
+    INPUT,  /* also keys, a stencil, needles, or the indices of a gather or a scatter */
+    VALUES, /* also what a search looks in, or a dot's second factors */
+    OFFSETS,
+    OPERAND, /* also a fill's value */
+    OUTPUT,
+    OUT_KEYS,
+    TALLY, /* the count that a call returns */
+    FIRST_COLUMN,
+    ROLES = FIRST_COLUMN + MAX_COLUMNS * COLUMN_BUFFERS
+} array_role;
+
+static inline array_role column_role(int64_t column, column_buffer buffer)
+{
+    return (array_role)(FIRST_COLUMN + column * COLUMN_BUFFERS + buffer);
+}
 
 typedef enum distribution {
     UNIFORM, /* random bits */
@@ -64,6 +101,15 @@ static const int64_t sort_classes[] = {
 /* Items that SIZE_CLASSES needs to reach every class. */
 enum { ALL_SIZE_CLASSES = 173000 };
 
+/* An item that is set once the input has been generated. */
+typedef struct plant {
+    array_role role;
+    int64_t at;
+    uint64_t bits;
+} plant;
+
+enum { NO_ITEMS = -1 };
+
 /* A zero in any field but `call` and `type` is a usable default. */
 typedef struct test_case {
     call_kind call;
@@ -89,9 +135,27 @@ typedef struct test_case {
     const int64_t *offsets; /* instead of `shape`: these, counted from 0, be they good or bad */
     int64_t n_segments;
 
+    /* For the companions. Runs of keys have the `shape` and `length` of segments. */
+    parprim_compare compare; /* 0: EQ */
+    parprim_type key_type;   /* of a reduce_by_key; 0: `type` */
+    distribution key_data;   /* of a reduce_by_key */
+    int64_t n_other;         /* n_in, n_out or n_sorted; 0: `n`; or NO_ITEMS */
+    int64_t first;           /* of a sequence */
+    bool unsorted;           /* a search is given keys in no order */
+    bool exact_room;         /* outputs have room for *count items and no more */
+    bool one_input;          /* VALUES is the array of INPUT, where the sizes allow it */
+    bool crosswise;          /* in place, OUTPUT replaces INPUT, and OUT_KEYS replaces VALUES */
+
+    const struct column_case *columns; /* null: drawn from the seed */
+    int64_t n_columns;
+
+    const plant *plants; /* in a companion's arrays or a table's */
+    int n_plants;
+
     parprim_memory memory;        /* 0: what the backend under test reaches best */
     parprim_memory output_memory; /* 0: `memory` */
-    parprim_memory offset_memory; /* 0: `memory` */
+    parprim_memory offset_memory; /* also of a companion's VALUES; 0: `memory` */
+    parprim_memory single_memory; /* of OPERAND and TALLY; 0: `output_memory` */
     bool misaligned; /* arrays are aligned only to their element, and values not at all */
 } test_case;
 
@@ -100,19 +164,50 @@ static inline bool is_sort(call_kind call)
     return call >= SORT && call <= SEGMENTED_SORT_BY_KEY;
 }
 
-static inline bool is_fold(call_kind call)
-{
-    return !is_sort(call) && call != COUNTS_TO_OFFSETS;
-}
-
 static inline bool is_segmented(call_kind call)
 {
-    return call >= SEGMENTED_SORT;
+    return call >= SEGMENTED_SORT && call <= SEGMENTED_EXCLUSIVE_SCAN;
+}
+
+static inline bool is_fold(call_kind call)
+{
+    return call <= EXCLUSIVE_SCAN || (is_segmented(call) && !is_sort(call)) ||
+           call == REDUCE_BY_KEY || call == DOT;
 }
 
 static inline bool has_values(call_kind call)
 {
     return call == SORT_BY_KEY || call == SEGMENTED_SORT_BY_KEY;
+}
+
+static inline bool is_companion(call_kind call)
+{
+    return call >= FILL && call <= DOT;
+}
+
+static inline bool is_move(call_kind call)
+{
+    return call == GATHER || call == SCATTER;
+}
+
+static inline bool is_selection(call_kind call)
+{
+    return call == COUNT_IF || call == COPY_IF;
+}
+
+static inline bool has_runs(call_kind call)
+{
+    return call == UNIQUE || call == REDUCE_BY_KEY;
+}
+
+static inline bool is_search(call_kind call)
+{
+    return call == LOWER_BOUND || call == UPPER_BOUND;
+}
+
+static inline int base_of(const test_case *c)
+{
+    return c->flags & PARPRIM_ONE_BASED ? 1 : 0;
 }
 
 /* Whether the API has this reduce or scan. */
@@ -131,5 +226,6 @@ int64_t any_size(int64_t limit);
 test_case complete_case(test_case c);
 
 void describe_case(const test_case *c, char *text, size_t size);
+const char *distribution_name(distribution data);
 
 #endif

@@ -10,8 +10,7 @@ typedef struct entry {
     int64_t position;
 } entry;
 
-/* Keys that tie have one rank. */
-static uint64_t ascending_rank(parprim_type type, uint64_t bits)
+uint64_t oracle_rank(parprim_type type, uint64_t bits)
 {
     const uint64_t middle = UINT64_C(1) << 63;
     if (!is_float(type))
@@ -49,7 +48,7 @@ int64_t *oracle_order(const test_case *c, const void *keys, const int64_t *offse
 {
     entry *entries = calloc(2 * (size_t)c->n + 1, sizeof *entries), *spare = entries + c->n;
     for (int64_t i = 0; i < c->n; i++) {
-        const uint64_t rank = ascending_rank(c->type, load(c->type, keys, i));
+        const uint64_t rank = oracle_rank(c->type, load(c->type, keys, i));
         entries[i] = spare[i] = (entry){c->flags & PARPRIM_DESCENDING ? ~rank : rank, i};
     }
     for (int64_t s = 0; s < n_segments; s++)

@@ -6,20 +6,20 @@
 
 #include "array.h"
 #include "case.h"
-
-/* A sort's keys are its INPUT, and so is the result of a call in place. */
-typedef enum array_role { INPUT, VALUES, OFFSETS, OUTPUT, ROLES } array_role;
+#include "column.h"
 
 /* Zeroed at first. */
 typedef struct trial {
     test_case c;
     test_array arrays[ROLES];
     bool uses[ROLES];
+    array_role homes[FIRST_COLUMN]; /* of a companion's arguments, which may share an array */
+    column_case columns[MAX_COLUMNS];
     int64_t *offsets; /* from 0 */
     uint64_t init;
     parprim_status expected_status;
-    char name[320];
-    char problem[2048]; /* the case and what is wrong with it, after a step returns false */
+    char name[1000];
+    char problem[3000]; /* the case and what is wrong with it, after a step returns false */
 } trial;
 
 /* Makes the input, without the oracle's answer and without placing it. */

@@ -4,12 +4,7 @@
 #include "generate.h"
 #include "oracle.h"
 #include "settings.h"
-#include "trial.h"
-
-static int base_of(const test_case *c)
-{
-    return c->flags & PARPRIM_ONE_BASED ? 1 : 0;
-}
+#include "trial_parts.h"
 
 static int64_t output_count(const test_case *c)
 {
@@ -21,8 +16,7 @@ static int64_t output_count(const test_case *c)
     }
 }
 
-static void lay_out(trial *t, array_role role, parprim_type type, int64_t count,
-                    parprim_memory memory)
+void lay_out(trial *t, array_role role, parprim_type type, int64_t count, parprim_memory memory)
 {
     const test_case *c = &t->c;
     const size_t steps = c->misaligned ? scramble(c->seed + role) % 16 : 0;
@@ -32,17 +26,23 @@ static void lay_out(trial *t, array_role role, parprim_type type, int64_t count,
         .count = count,
         .memory = memory,
         .shift = steps * (type ? size_of(type) : 1),
-        .exposed = small_run() && c->seed % 2,
+        .exposed = small_run() && c->seed % 2 && count,
     };
     array_lay_out(&t->arrays[role], layout);
     t->uses[role] = true;
 }
 
+void set_plants(trial *t)
+{
+    for (int i = 0; i < t->c.n_plants; i++) {
+        const plant *p = &t->c.plants[i];
+        store(t->arrays[p->role].layout.type, t->arrays[p->role].before, p->at, p->bits);
+    }
+}
+
 static void make_arrays(trial *t)
 {
     const test_case *c = &t->c;
-    memset(t->uses, 0, sizeof t->uses);
-
     const bool output_is_longer = c->in_place && output_count(c) > c->n;
     lay_out(t, INPUT, c->type, output_is_longer ? output_count(c) : c->n, c->memory);
     generate_items(c, t->arrays[INPUT].before);
@@ -122,7 +122,13 @@ void trial_generate(trial *t, test_case c)
     t->offsets = is_segmented(c.call) ? generate_offsets(&t->c) : NULL;
     t->init = t->c.with_init ? generate_init(&t->c) : 0;
     describe_case(&t->c, t->name, sizeof t->name);
-    make_arrays(t);
+    memset(t->uses, 0, sizeof t->uses);
+    if (c.call == ARGSORT_COLUMNS)
+        make_table(t);
+    else if (is_companion(c.call))
+        make_companion(t);
+    else
+        make_arrays(t);
 }
 
 bool trial_prepare(trial *t, test_case c)
@@ -131,7 +137,9 @@ bool trial_prepare(trial *t, test_case c)
     for (array_role role = 0; role < ROLES; role++)
         if (t->uses[role])
             array_expect_unchanged(&t->arrays[role]);
-    t->expected_status = expect_result(t);
+    t->expected_status = c.call == ARGSORT_COLUMNS ? expect_table(t)
+                         : is_companion(c.call)    ? expect_companion(t)
+                                                   : expect_result(t);
     return trial_reset(t);
 }
 

@@ -3,15 +3,11 @@
 #include <inttypes.h>
 
 #include "text.h"
-#include "trial.h"
+#include "trial_parts.h"
 
-parprim_status trial_call(const trial *t, const parprim_policy *policy)
+static parprim_status call_primitive(const trial *t, const parprim_policy *p)
 {
     const test_case *c = &t->c;
-    parprim_policy limited = policy ? *policy : (parprim_policy){0};
-    limited.threads = limited.threads ? limited.threads : c->threads;
-    const parprim_policy *p = policy || c->threads ? &limited : NULL;
-
     void *in = t->arrays[INPUT].data, *values = t->arrays[VALUES].data;
     void *out = c->in_place ? in : t->arrays[OUTPUT].data;
     const void *offsets = t->arrays[OFFSETS].data;
@@ -54,6 +50,16 @@ parprim_status trial_call(const trial *t, const parprim_policy *policy)
     }
 }
 
+parprim_status trial_call(const trial *t, const parprim_policy *policy)
+{
+    parprim_policy limited = policy ? *policy : (parprim_policy){0};
+    limited.threads = limited.threads ? limited.threads : t->c.threads;
+    const parprim_policy *p = policy || t->c.threads ? &limited : NULL;
+    if (t->c.call == ARGSORT_COLUMNS)
+        return call_table(t, p);
+    return is_companion(t->c.call) ? call_companion(t, p) : call_primitive(t, p);
+}
+
 static bool wrong_status(trial *t, const char *step, parprim_status got, parprim_status expected)
 {
     snprintf(t->problem, sizeof t->problem, "%s\n  %s gave %s, not %s: %s", t->name, step,
@@ -89,9 +95,17 @@ static void append_segment(trial *t, array_role role, int64_t index)
     append(t->problem, sizeof t->problem, "; outside the segments");
 }
 
+static const char *role_name(const trial *t, array_role role)
+{
+    static const char *const names[] = {"input",  "values",   "offsets", "operand",
+                                        "output", "out_keys", "count"};
+    if (role >= FIRST_COLUMN)
+        return "a column's buffer";
+    return role == INPUT && is_sort(t->c.call) ? "keys" : names[role];
+}
+
 static bool compare_arrays(trial *t, bool with_before, array_role unspecified)
 {
-    static const char *const role_names[] = {"input", "values", "offsets", "output"};
     bool right = true;
     for (array_role role = 0; role < ROLES; role++) {
         test_array *a = &t->arrays[role];
@@ -110,8 +124,7 @@ static bool compare_arrays(trial *t, bool with_before, array_role unspecified)
             continue;
         if (right)
             snprintf(t->problem, sizeof t->problem, "%s", t->name);
-        append(t->problem, sizeof t->problem, "\n  %s at %p: %s",
-               role == INPUT && is_sort(t->c.call) ? "keys" : role_names[role], a->data,
+        append(t->problem, sizeof t->problem, "\n  %s at %p: %s", role_name(t, role), a->data,
                difference);
         append_segment(t, role, first);
         right = false;

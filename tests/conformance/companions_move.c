@@ -1,0 +1,130 @@
+/* fill, sequence, gather and scatter. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "support/check.h"
+
+TestSuite(companions_move, .timeout = TEST_TIMEOUT);
+
+/* copy_if too, since it moves values. */
+Test(companions_move, values_of_every_size_and_alignment)
+{
+    static const size_t sizes[] = {1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 17, 24, 32, 40, 64, 300, 5000};
+    static const call_kind calls[] = {FILL, GATHER, SCATTER, COPY_IF};
+    for (int s = 0; s < COUNT(sizes); s++) {
+        for (int i = 0; i < by_size(4, 16, 32); i++) {
+            const int64_t most = by_size(10000, 100000, 1000000) / (int64_t)sizes[s];
+            test_case c = any_case(calls[i % 4], 0, i < 8 ? most + s : any_size(most));
+            c.value_size = sizes[s];
+            c.misaligned = i / 4 % 2 == 0;
+            c.single_memory = (s + i / 4 + i / 8) % 2 ? PARPRIM_MEM_HOST : 0;
+            check(c);
+        }
+    }
+}
+
+Test(companions_move, sequences_wrap_and_round_once)
+{
+    /* The last is a tie between two floats, which its neighbours become if they round twice. */
+    static const int64_t edges[] = {
+        0,         1 << 24,    INT32_MAX,        UINT32_MAX,
+        INT64_MAX, -(1 << 25), INT64_C(1) << 53, INT64_C(0x1000001) << 36};
+    EACH_TYPE (type) {
+        for (int e = 0; e < COUNT(edges); e++) {
+            test_case c = any_case(SEQUENCE, type, 10 + any_size(by_size(300, 20000, 300000)));
+            c.first = edges[e] - c.n / 2;
+            check(c);
+        }
+    }
+}
+
+Test(companions_move, indices_of_every_type_and_order)
+{
+    static const distribution orders[] = {UNIFORM, SORTED, REVERSED, ALL_EQUAL};
+    for (int i = 0; i < by_size(16, 64, 64); i++) {
+        test_case c =
+            any_case(i / 8 % 2 ? SCATTER : GATHER, 0, any_size(by_size(3000, 30000, 300000)));
+        c.index_type = index_types[i % 4];
+        c.flags = i / 4 % 2 ? PARPRIM_ONE_BASED : 0;
+        c.data = orders[i / 16];
+        check(c);
+    }
+}
+
+/* What the repeated index holds is unspecified, and the rest is not. */
+Test(companions_move, a_repeated_index_spoils_only_its_own_output)
+{
+    const int32_t in[] = {10, 20, 30, 40}, index[] = {3, 1, 3, 0};
+    int32_t out[] = {-1, -1, -1, -1, -1};
+    assert_ok(parprim_scatter(NULL, in, index, 4, out, 5, 0));
+    cr_expect(out[0] == 40 && out[1] == 20 && out[2] == -1 && out[4] == -1);
+}
+
+typedef enum bad_index {
+    JUST_BEFORE, /* -1, or 0 if ONE_BASED */
+    JUST_PAST,
+    NEGATIVE,
+    TOP_BIT,
+    BEYOND_32_BITS, /* right in its low half */
+    BAD_INDICES
+} bad_index;
+
+static uint64_t bad_value(const test_case *c, bad_index kind)
+{
+    const uint64_t base = (uint64_t)base_of(c);
+    switch (kind) {
+    case JUST_BEFORE: return base - 1;
+    case JUST_PAST: return base + (uint64_t)c->n_other;
+    case NEGATIVE: return (uint64_t)-2;
+    case TOP_BIT: return top_bit(c->index_type);
+    default: return (UINT64_C(1) << 32) + base;
+    }
+}
+
+/* A second bad index follows, which a thread or a block may well meet sooner. */
+static void check_bad_index(test_case c, bad_index kind, int64_t at)
+{
+    if (kind == BEYOND_32_BITS && size_of(c.index_type) == 4)
+        c.index_type++;
+    c.n_other = c.n + (int64_t)(c.seed % 3);
+    const uint64_t bits = bad_value(&c, kind) & all_ones(c.index_type);
+    const plant plants[] = {{INPUT, c.n - any_size(c.n - at), (uint64_t)c.n_other + 9},
+                            {INPUT, at, bits}};
+    c.plants = plants;
+    c.n_plants = COUNT(plants);
+    cr_expect_eq(check(c)->expected_status, PARPRIM_ERR_ARGUMENT);
+
+    char says[80];
+    snprintf(says, sizeof says,
+             is_signed(c.index_type) ? "index[%" PRId64 "] is %" PRId64 ","
+                                     : "index[%" PRId64 "] is %" PRIu64 ",",
+             at, extend(c.index_type, bits));
+    expect_message(c.call == GATHER ? "parprim_gather" : "parprim_scatter", says);
+}
+
+Test(companions_move, the_first_bad_index_is_named_and_nothing_is_written)
+{
+    static const int64_t sizes[] = {700, 1, 9000, 140000};
+    int turn = 0;
+    for (int s = 0; s < by_size(2, COUNT(sizes), COUNT(sizes)); s++) {
+        const int64_t n = sizes[s];
+        for (int i = 0; i < (n > 10000 ? by_size(0, 4, 40) : by_size(20, 80, 80)); i++, turn++) {
+            test_case c = any_case(i % 2 ? SCATTER : GATHER, 0, n);
+            c.index_type = index_types[i / 2 % 4];
+            c.flags = turn / 8 % 2 ? PARPRIM_ONE_BASED : 0;
+            const int64_t places[] = {any_size(n) - 1, n - any_size(n), n - 1};
+            check_bad_index(c, (bad_index)(turn % BAD_INDICES), places[turn % 3]);
+        }
+        check(any_case(GATHER, 0, n));
+    }
+}
+
+Test(companions_move, an_empty_array_has_no_good_index)
+{
+    for (int i = 0; i < 8; i++) {
+        test_case c = any_case(i % 2 ? SCATTER : GATHER, 0, any_size(3000));
+        c.n_other = NO_ITEMS;
+        cr_expect_eq(check(c)->expected_status, PARPRIM_ERR_ARGUMENT);
+        expect_message("index[0]", "it has 0 values");
+    }
+}
