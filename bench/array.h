@@ -20,10 +20,14 @@ namespace bench
 
 constexpr parprim_type no_type = 0;
 
+/* An opaque value, such as a point of three floats. Only its size can be asked for. */
+constexpr parprim_type twelve_bytes = -1;
+
 ANYWHERE constexpr size_t size_of(parprim_type type)
 {
     switch (type) {
     case no_type: return 0;
+    case twelve_bytes: return 12;
     case PARPRIM_I8:
     case PARPRIM_U8: return 1;
     case PARPRIM_I16:

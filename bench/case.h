@@ -21,7 +21,7 @@ struct Result {
     std::vector<Timing> rivals;
     std::optional<double> copy_share;    /* parprim's bandwidth over a copy's */
     std::optional<size_t> scratch_bytes; /* at the peak of a sort */
-    size_t array_bytes = 0;              /* of the keys and values */
+    size_t array_bytes = 0;              /* of the keys and values; 0 for a table */
     std::vector<std::string> failures;
 
     /* A sort may use one more copy of its arrays, and a tenth. */
@@ -37,6 +37,13 @@ struct Case {
 
 /* In the order in which they must run: those that need no GPU come first. */
 std::vector<Case> all_cases(const Options &options);
+
+void add_companion_cases(const Options &options, const Target &target, std::vector<Case> &cases);
+void add_table_cases(const Options &options, const Target &target, std::vector<Case> &cases);
+void add_assembly_cases(const Options &options, const Target &target, std::vector<Case> &cases);
+
+/* Those of `smaller` that are below `largest`, and then `largest`. */
+std::vector<int64_t> sizes_up_to(int64_t largest, std::initializer_list<int64_t> smaller);
 
 /* Makes arrays for `work`, which comes with their types alone, then times and checks parprim and
  * each peer. Segmented operations need a shape. */

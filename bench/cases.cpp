@@ -176,6 +176,10 @@ void Catalogue::add_backend(const Target &target, int64_t least_size)
     for (const Op op : {Op::segsum, Op::segscan})
         for (const Types &types : {u32, f32})
             add_shapes(target, op, types);
+
+    add_companion_cases(options, target, cases);
+    add_table_cases(options, target, cases);
+    add_assembly_cases(options, target, cases);
 }
 
 void Catalogue::add_thread_counts(const Target &target)
@@ -229,6 +233,16 @@ void add_gpu_cases(Catalogue &catalogue, const Options &options)
 #endif
 
 } // namespace
+
+Sizes sizes_up_to(int64_t largest, std::initializer_list<int64_t> smaller)
+{
+    Sizes sizes;
+    for (const int64_t n : smaller)
+        if (n < largest)
+            sizes.push_back(n);
+    sizes.push_back(largest);
+    return sizes;
+}
 
 std::vector<Case> all_cases(const Options &options)
 {

@@ -1,6 +1,7 @@
 /* Runs one case: makes its input, then times and checks parprim, a copy and each peer. */
 #include "case.h"
 #include "scratch.h"
+#include "task.h"
 #include "timer.h"
 
 #include <omp.h>
@@ -193,7 +194,8 @@ void Trial::time_parprim()
     const bool staged = w.target->uses_gpu && place.kind != PARPRIM_MEM_DEVICE;
     if (!options.no_scratch && !staged) {
         reset();
-        result.scratch_bytes = peak_scratch(w, policy);
+        result.scratch_bytes = peak_scratch(
+            policy, [&](const parprim_policy &counting) { parprim_call(w, counting)(0); });
     }
 }
 
@@ -255,7 +257,7 @@ void measure(const Options &options, Work work, const std::optional<Shape> &shap
     Trial trial(options, work, result);
     trial.make_input(shape);
     trial.time_parprim();
-    for (const Peer *peer : peers())
+    for (const Peer *peer : peers<Work>())
         if (options.wants_peer(peer->name))
             trial.time_peer(*peer);
     trial.time_copy();

@@ -2,7 +2,9 @@ add_languages('cpp', native: false)
 cpp = meson.get_compiler('cpp')
 
 bench_sources = files(
+  'assembly.cpp',
   'cases.cpp',
+  'companions.cpp',
   'main.cpp',
   'measure.cpp',
   'options.cpp',
@@ -10,8 +12,11 @@ bench_sources = files(
   'report.cpp',
   'scratch.cpp',
   'shapes.cpp',
+  'tables.cpp',
   'timer.cpp',
   'work.cpp',
+  '../examples/assembly/assemble.c',
+  '../examples/assembly/mesh.c',
   '../examples/csr/edges.c',
   '../examples/csr/fields.c',
   '../examples/csr/read_edges.c',
@@ -38,6 +43,7 @@ tbb = dependency('tbb', required: false)
 
 found = {
   'CUB': nvcc.found(),
+  'cuBLAS': nvcc.found() and cpp.has_header('cublas_v2.h', dependencies: cuda_runtime),
   'Thrust': cpp.has_header('thrust/version.h', dependencies: thrust),
   'vqsort': vqsort.found(),
   'IPS4o': cpp.has_header('ips4o.hpp'),
@@ -47,14 +53,21 @@ summary(found, section: 'Benchmark peers', bool_yn: true)
 
 # The report lists peers in the order in which they are linked.
 peers = []
+atomic = cpp.find_library('atomic', required: false)
 host_peers = [
   ['vqsort', found['vqsort'], [vqsort]],
-  ['ips4o', found['IPS4o'], [cpp.find_library('atomic', required: false)]],
+  ['ips4o', found['IPS4o'], [atomic]],
+  ['ips4o_rows', found['IPS4o'], [atomic]],
   ['thrust_cpu', found['Thrust'], [thrust]],
+  ['thrust_omp_jobs', found['Thrust'], [thrust]],
   ['tbb', found['TBB'], [tbb]],
   ['loops', true, []],
   ['backends', true, []],
 ]
+if found['cuBLAS']
+  toolkit_path = declare_dependency(compile_args: '-DCUDA_TOOLKIT="@0@"'.format(cuda_toolkit))
+  host_peers += [['cublas', true, [cuda_runtime, toolkit_path]]]
+endif
 foreach peer : host_peers
   if peer[1]
     peers += static_library(peer[0], 'peers' / peer[0] + '.cpp',
@@ -67,7 +80,8 @@ if nvcc.found()
   bench_args += '-DBENCH_CUDA'
   bench_sources += files('managed_lifetime.cpp')
   foreach source : ['place_cuda', 'peers/cub_segmented_sort', 'peers/cub_radix_sort',
-                    'peers/cub_sums', 'peers/thrust_cuda', 'peers/cuda_limits']
+                    'peers/cub_sums', 'peers/cub_companions', 'peers/cub_merge_sort',
+                    'peers/thrust_cuda', 'peers/thrust_cuda_jobs', 'peers/cuda_limits']
     name = source.underscorify()
     bench_sources += custom_target(name,
       input: source + '.cu',
@@ -86,6 +100,5 @@ parprim_bench = executable('parprim-bench', bench_sources,
   cpp_args: bench_args,
   include_directories: '../examples/csr',
   link_whole: peers,
-  link_depends: cuda_module,
   dependencies: bench_dependencies,
 )

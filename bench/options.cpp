@@ -17,7 +17,8 @@ regular expression, and checks their outputs. With no PATTERN it runs every case
   -l, --list             print the cases' names and stop
   -x, --exclude PATTERN  leave these cases out; may be repeated
   -m, --matrix FILE      add a shape from this matrix or edge list; may be repeated
-  -n, --items N          items in the cases whose names give no size (67108864)
+  -n, --items N          items in the cases whose names give no size, and in the
+                         largest companions and assembly (67108864)
   -b, --budget MS        time to spend on repeating each call (10)
   -p, --peers PATTERN    time only these peers; may be repeated
       --no-peers         time only parprim and a copy

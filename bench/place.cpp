@@ -1,5 +1,6 @@
 /* The buffers of any place, and the host's place. */
 #include "place.h"
+#include "task.h"
 
 #include <omp.h>
 #include <sys/mman.h>
@@ -67,7 +68,7 @@ void copy_on_threads(void *to, const void *from, size_t bytes, int threads)
 
 uint64_t HostPlace::run(int64_t n, const Task &task)
 {
-    return std::visit([n](auto function) { return sum_on_threads(n, function); }, task);
+    return std::visit([n](auto function) { return sum_on_threads(n, function); }, task.function);
 }
 
 void HostPlace::copy(void *to, const void *from, size_t bytes)

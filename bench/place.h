@@ -5,12 +5,14 @@
  */
 #pragma once
 
-#include "tasks.h"
+#include "array.h"
 
 #include <map>
 
 namespace bench
 {
+
+struct Task; /* in task.h, so that a new one does not recompile the peers */
 
 enum class Slot : uint8_t {
     input_keys,
@@ -18,10 +20,15 @@ enum class Slot : uint8_t {
     items,
     values,
     out,
+    out_keys,
+    out_offsets,
+    validity,
+    single,
     period,
     offsets,
     peer_keys,
     peer_values,
+    peer_out,
     peer_scratch
 };
 

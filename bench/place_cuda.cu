@@ -2,6 +2,7 @@
  * written by the host or by the device. */
 #include "cuda_check.h"
 #include "place.h"
+#include "task.h"
 
 #include <algorithm>
 
@@ -65,7 +66,7 @@ class DevicePlace : public Place
     {
         uint64_t sum = 0;
         check(cudaMemcpyToSymbol(task_sum, &sum, sizeof sum));
-        std::visit(Launch{n}, task);
+        std::visit(Launch{n}, task.function);
         check(cudaGetLastError());
         check(cudaMemcpyFromSymbol(&sum, task_sum, sizeof sum));
         return sum;

@@ -73,7 +73,9 @@ void Report::print_row(const Case &c, const Result &result) const
     std::string share = "-", scratch = "- ";
     if (result.copy_share)
         share = std::to_string(lround(100 * *result.copy_share)) + "%";
-    if (result.scratch_bytes)
+    if (result.scratch_bytes && result.array_bytes == 0)
+        scratch = figures(double(*result.scratch_bytes) / double(result.items)) + "B";
+    else if (result.scratch_bytes)
         scratch = figures(double(*result.scratch_bytes) / double(result.array_bytes)) +
                   (*result.scratch_bytes > result.scratch_bound() ? "!" : " ");
     printf("%-*s %8s %5s %7s", name_width, c.name.c_str(),
@@ -99,7 +101,8 @@ void Report::write_csv(const Case &c, const Result &result) const
             seconds ? std::to_string(*seconds * 1e6).c_str() : "",
             result.copy_share ? std::to_string(*result.copy_share).c_str() : "",
             scratch ? std::to_string(*scratch).c_str() : "",
-            scratch ? std::to_string(result.scratch_bound()).c_str() : "", end.c_str());
+            scratch && result.array_bytes ? std::to_string(result.scratch_bound()).c_str() : "",
+            end.c_str());
     if (seconds)
         for (const Timing &rival : result.rivals)
             fprintf(csv.get(), "%s,%s,%f,%f,,,,%s\n", start.c_str(), rival.contender.c_str(),
@@ -118,7 +121,7 @@ void Report::add_ratio(const Case &c, const std::string &rival, double ratio)
     entry->log_sum += log(ratio);
     if (ratio < entry->worst) {
         entry->worst = ratio;
-        entry->worst_case = c.name.substr(c.name.rfind('/') + 1);
+        entry->worst_case = c.name.substr(c.group.rfind('/') + 1);
     }
 }
 
@@ -141,10 +144,10 @@ void Report::finish()
     if (!table || std::none_of(ratios.begin(), ratios.end(), has_mean))
         return;
 
-    printf("\n%-40s %-9s %5s %8s  %s\n", "group", "against", "cases", "geomean", "worst");
+    printf("\n%-40s %-11s %5s %8s  %s\n", "group", "against", "cases", "geomean", "worst");
     for (const Ratios &r : ratios)
         if (has_mean(r))
-            printf("%-40s %-9s %5d %7sx  %sx %s\n", r.group.c_str(), r.rival.c_str(), r.count,
+            printf("%-40s %-11s %5d %7sx  %sx %s\n", r.group.c_str(), r.rival.c_str(), r.count,
                    figures(exp(r.log_sum / r.count)).c_str(), figures(r.worst).c_str(),
                    r.worst_case.c_str());
 }

@@ -47,12 +47,12 @@ void release(void *user, void *block, size_t bytes, parprim_memory kind, void * 
 
 } // namespace
 
-size_t peak_scratch(const Work &work, parprim_policy policy)
+size_t peak_scratch(parprim_policy policy, const std::function<void(const parprim_policy &)> &call)
 {
     Tally tally;
     const parprim_allocator allocator = {allocate, release, &tally};
     policy.allocator = &allocator;
-    parprim_call(work, policy)(0);
+    call(policy);
     return tally.peak;
 }
 

@@ -7,6 +7,6 @@ namespace bench
 {
 
 /* Makes one call with a counting allocator, and returns the most bytes that it held at once. */
-size_t peak_scratch(const Work &work, parprim_policy policy);
+size_t peak_scratch(parprim_policy policy, const std::function<void(const parprim_policy &)> &call);
 
 } // namespace bench

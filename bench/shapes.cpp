@@ -1,5 +1,6 @@
 /* The lists of segment lengths, and their offsets. */
 #include "shapes.h"
+#include "task.h"
 
 #include <algorithm>
 #include <filesystem>

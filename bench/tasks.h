@@ -8,8 +8,6 @@
 
 #include "distributions.h"
 
-#include <variant>
-
 namespace bench
 {
 
@@ -155,8 +153,5 @@ struct WeighItems {
         return uint64_t(fixed) * (weight & 15);
     }
 };
-
-using Task = std::variant<FillKeys, FillPositions, FillOffsets, Poison, Fingerprint, HashContents,
-                          CountDisorder, FollowIndices, CountBadSteps, WeighItems>;
 
 } // namespace bench

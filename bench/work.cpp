@@ -1,4 +1,4 @@
-/* Hands a piece of work to parprim's public API, and keeps the list of peers. */
+/* Hands a piece of work to parprim's public API. */
 #include "work.h"
 
 #include <stdexcept>
@@ -42,12 +42,6 @@ parprim_status dispatch(const Work &w, const parprim_policy *policy, int64_t k)
                                                n_segments, flags);
 }
 
-std::vector<const Peer *> &registry()
-{
-    static std::vector<const Peer *> list;
-    return list;
-}
-
 } // namespace
 
 void check_status(parprim_status status)
@@ -59,17 +53,6 @@ void check_status(parprim_status status)
 Call parprim_call(const Work &work, const parprim_policy &policy)
 {
     return [work, policy](int64_t k) { check_status(dispatch(work, &policy, k)); };
-}
-
-Peer::Peer(const char *name, Output output, Contender (*prepare)(const Work &)) noexcept
-    : name(name), output(output), prepare(prepare)
-{
-    registry().push_back(this);
-}
-
-const std::vector<const Peer *> &peers()
-{
-    return registry();
 }
 
 } // namespace bench

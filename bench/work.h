@@ -1,6 +1,7 @@
 /* One operation on arrays that are ready, as parprim and each of its peers are given it. */
 #pragma once
 
+#include "distributions.h"
 #include "place.h"
 
 #include <functional>
@@ -73,15 +74,31 @@ struct Contender {
     }
 };
 
-/* A peer joins by defining one of these, so that leaving its file out of the build removes it. */
-struct Peer {
-    Peer(const char *name, Output output, Contender (*prepare)(const Work &)) noexcept;
+template <class W>
+struct PeerFor;
+
+template <class W>
+std::vector<const PeerFor<W> *> &peers()
+{
+    static std::vector<const PeerFor<W> *> list;
+    return list;
+}
+
+/* A peer joins by defining one of these for its kind of work, so that leaving its file out of the
+ * build removes it. */
+template <class W>
+struct PeerFor {
+    PeerFor(const char *name, Output output, Contender (*prepare)(const W &)) noexcept
+        : name(name), output(output), prepare(prepare)
+    {
+        peers<W>().push_back(this);
+    }
 
     const char *name;
     Output output;
-    Contender (*prepare)(const Work &); /* allocates the peer's scratch */
+    Contender (*prepare)(const W &); /* allocates the peer's scratch */
 };
 
-const std::vector<const Peer *> &peers();
+using Peer = PeerFor<Work>;
 
 } // namespace bench

@@ -1,5 +1,5 @@
 /* CUB's sum, scan and segmented sum. A plain sum ends in host memory. */
-#include "cuda_check.h"
+#include "cub_scratch.h"
 #include "work.h"
 
 #include <cub/device/device_reduce.cuh>
@@ -10,19 +10,6 @@ namespace bench
 {
 namespace
 {
-
-/* Gives one of CUB's two-phase calls its scratch. The result enqueues the work. */
-template <class Enqueue>
-auto with_scratch(Enqueue enqueue)
-{
-    size_t bytes = 0;
-    check(enqueue(nullptr, bytes));
-    void *scratch = device_place().buffer(Slot::peer_scratch, bytes);
-    return [=] {
-        size_t available = bytes;
-        return enqueue(scratch, available);
-    };
-}
 
 template <class T>
 Contender sum(const Work &w)

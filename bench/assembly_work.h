@@ -1,0 +1,23 @@
+/* The job of examples/assembly, as the example's own function and its peers are given it. */
+#pragma once
+
+#include <parprim.h>
+
+extern "C" {
+#include "../examples/assembly/mesh.h"
+}
+
+namespace bench
+{
+
+struct Target;
+
+/* A contender may overwrite the triples' rows and the workspace. */
+struct AssemblyWork {
+    const Target *target;
+    triples in;
+    workspace spare;
+    matrix *out;
+};
+
+} // namespace bench

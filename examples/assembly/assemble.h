@@ -1,0 +1,36 @@
+/* Finite-element assembly: from (row, column, value) triples to a CSR matrix. */
+#ifndef ASSEMBLE_H
+#define ASSEMBLE_H
+
+#include <parprim.h>
+
+#include <stdbool.h>
+
+struct triples {
+    int64_t count; /* below 2^31 */
+    int32_t *rows, *columns;
+    double *values;
+};
+
+struct matrix {
+    int64_t n_rows, n_entries;
+    int32_t *offsets; /* n_rows + 1: row r has the entries from offsets[r] up to offsets[r + 1] */
+    int32_t *columns; /* ascending in each row */
+    double *values;
+};
+
+struct workspace {
+    int32_t *order, *columns; /* one for each triple */
+    double *values;           /* one for each triple */
+    int32_t *row_numbers;     /* n_rows + 1 */
+};
+
+/* Sums the triples that share a row and a column, and sets matrix->n_entries. The matrix comes
+ * with n_rows and with room for its entries. The triples' rows are left sorted.
+ *
+ * The pattern must be that of element matrices: with (r, c) it has (c, r) and (r, r).
+ * If this returns false, parprim_last_error() says why. */
+bool assemble(const parprim_policy *policy, const struct triples *triples,
+              const struct workspace *work, struct matrix *matrix);
+
+#endif
