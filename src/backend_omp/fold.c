@@ -17,8 +17,6 @@ enum {
     /* Enough for a slow thread to be made up for by the others. */
     TASKS_PER_WORKER = 16,
     MAX_NODES = 1024,
-    /* A chunk of 256 KiB is still in the second cache when it is read again. */
-    MAX_CHUNK_TILES = 8,
 };
 
 /* ---- Reduce ---- */
@@ -76,12 +74,6 @@ typedef struct chain_job {
     pp_turns turns;
 } chain_job;
 
-/* The part of a segment that lies in one chunk, with the totals of its tiles. */
-typedef struct piece {
-    int64_t begin, end;
-    uint64_t totals[MAX_CHUNK_TILES + 2];
-} piece;
-
 /* A segment is cut only between tiles, where a prefix is all that has to be passed on. */
 static pp_cut chunk_start(const chain_job *job, int64_t chunk)
 {
@@ -89,26 +81,6 @@ static pp_cut chunk_start(const chain_job *job, int64_t chunk)
     pp_cut cut = pp_cut_at(segments, chunk * job->chunk_work);
     cut.item = pp_max(cut.item - cut.item % job->tile, pp_segment_start(segments, cut.segment));
     return cut;
-}
-
-static int64_t tile_end(const chain_job *job, const piece *p, int64_t at)
-{
-    return pp_min((at | (job->tile - 1)) + 1, p->end);
-}
-
-static void total_tiles(const chain_job *job, piece *p)
-{
-    uint64_t *total = p->totals;
-    for (int64_t at = p->begin; at < p->end; at = tile_end(job, p, at))
-        *total++ = job->kernels->tile_total(job->args, at, tile_end(job, p, at));
-}
-
-static pp_prefix add_tiles(const chain_job *job, const piece *p, pp_prefix prefix)
-{
-    const uint64_t *total = p->totals;
-    for (int64_t at = p->begin; at < p->end; at = tile_end(job, p, at))
-        prefix = job->kernels->add_tile(job->args, prefix, *total++, tile_end(job, p, at));
-    return prefix;
 }
 
 /* A chunk is a head, which ends a segment from an earlier chunk; whole segments; and a tail, whose
@@ -123,21 +95,21 @@ static void fold_chunk(void *argument, int64_t chunk, int worker)
     const bool continues = from.item > pp_segment_start(segments, from.segment);
     const bool has_head = continues && from.segment < to.segment;
 
-    piece tail = {pp_max(from.item, pp_segment_start(segments, to.segment)), to.item, {0}};
-    total_tiles(job, &tail);
+    const pp_piece tail = pp_total_piece(
+        kernels, args, pp_max(from.item, pp_segment_start(segments, to.segment)), to.item);
     pp_await_turn(&job->turns, chunk);
     const pp_prefix received = job->passed;
     const pp_prefix before_tail = continues && !has_head ? received : kernels->start(args);
-    job->passed = add_tiles(job, &tail, before_tail);
+    job->passed = pp_add_piece(kernels, args, &tail, before_tail);
     pp_pass_turn(&job->turns);
 
     if (has_head) {
-        piece head = {from.item, pp_segment_start(segments, from.segment + 1), {0}};
+        const int64_t head_end = pp_segment_start(segments, from.segment + 1);
         if (job->scans) {
-            kernels->scan(args, received, head.begin, head.end);
+            kernels->scan(args, received, from.item, head_end);
         } else {
-            total_tiles(job, &head);
-            kernels->store(args, add_tiles(job, &head, received), from.segment);
+            const pp_piece head = pp_total_piece(kernels, args, from.item, head_end);
+            kernels->store(args, pp_add_piece(kernels, args, &head, received), from.segment);
         }
     }
     if (job->scans) {
@@ -164,7 +136,7 @@ static void run_chain(pp_team team, const pp_isa *isa, const pp_fold_args *args,
         .args = args,
         .scans = scans,
         .tile = tile,
-        .chunk_work = team.workers > 1 ? tile * pp_clamp(tiles, 1, MAX_CHUNK_TILES) : work,
+        .chunk_work = team.workers > 1 ? tile * pp_clamp(tiles, 1, PP_CHUNK_TILES) : work,
         .turns = PP_TURNS_INIT,
     };
     pp_run_tasks(team, pp_divide_up(work, job.chunk_work), fold_chunk, &job);

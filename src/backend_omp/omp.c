@@ -2,9 +2,11 @@
 #include <stdio.h>
 #include <string.h>
 
+#define PP_SHARE pp_run_parts
 #include "backend_omp/slots.h"
 #include "backend_omp/team.h"
 #include "backend_serial/isa.h"
+#include "backend_serial/shared_slots.h"
 
 /* About 10 microseconds, so that a staging chunk of a few MiB has every core. */
 enum { COPY_GRAIN = 128 << 10 };
@@ -34,6 +36,7 @@ static void copy_part(void *argument, int64_t part, int worker)
         job->isa->move->stream(job->to + begin, job->from + begin, end - begin);
     else
         memcpy(job->to + begin, job->from + begin, end - begin);
+    pp_end_streaming();
     (void)worker;
 }
 
@@ -59,6 +62,14 @@ const pp_backend *pp_omp_open(const char **why_not)
         .segmented_sort = pp_omp_segmented_sort,
         .segmented_reduce = pp_omp_segmented_reduce,
         .segmented_scan = pp_omp_segmented_scan,
+        .fill = fill,
+        .sequence = sequence,
+        .move = move,
+        .copy_if = pp_omp_copy_if,
+        .reduce_by_key = pp_omp_reduce_by_key,
+        .search = search,
+        .find_extreme = find_extreme,
+        .columns = {survey, pack_numbers, pack_strings, count_ties, collect_ties, place_rows},
     };
     (void)why_not;
     return &omp;

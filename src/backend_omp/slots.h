@@ -13,5 +13,7 @@ parprim_status pp_omp_counts_to_offsets(pp_call *call, const pp_offsets_args *ar
 parprim_status pp_omp_sort(pp_call *call, const pp_sort_args *args);
 parprim_status pp_omp_argsort(pp_call *call, const pp_argsort_args *args);
 parprim_status pp_omp_segmented_sort(pp_call *call, const pp_sort_args *args);
+parprim_status pp_omp_copy_if(pp_call *call, const pp_copy_if_args *args);
+parprim_status pp_omp_reduce_by_key(pp_call *call, const pp_runs_args *args);
 
 #endif

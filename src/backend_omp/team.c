@@ -16,6 +16,8 @@ enum {
     FORKED_GRAIN_FACTOR = 32,
     /* Tens of microseconds: longer than a turn takes while every thread has a core. */
     SPINS_BEFORE_SLEEP = 4096,
+    /* Enough for a slow thread to be made up for by the others. */
+    PARTS_PER_WORKER = 16,
 };
 
 /* ---- Forks ----
@@ -115,6 +117,33 @@ void pp_run_tasks(pp_team team, int64_t count, pp_task *task, void *job)
         pthread_join(opener, NULL);
     else
         work(&r, 0);
+}
+
+/* ---- Parts ---- */
+
+typedef struct parts_job {
+    int64_t n, parts;
+    pp_part_task *task;
+    void *job;
+} parts_job;
+
+static void run_part(void *argument, int64_t part, int worker)
+{
+    const parts_job *p = argument;
+    p->task(p->job, (pp_part){(int)part, pp_part_start(p->n, part, p->parts),
+                              pp_part_start(p->n, part + 1, p->parts)});
+    (void)worker;
+}
+
+int pp_run_parts(const pp_call *call, int64_t n, int64_t grain, pp_part_task *task, void *job)
+{
+    const pp_team team = pp_team_for(call, n, grain);
+    if (team.workers == 1)
+        return pp_run_alone(call, n, grain, task, job);
+    const int64_t each = pp_clamp(n / grain / team.workers, 1, PARTS_PER_WORKER);
+    parts_job parts = {n, pp_min(each * team.workers, PP_MAX_PARTS), task, job};
+    pp_run_tasks(team, parts.parts, run_part, &parts);
+    return (int)parts.parts;
 }
 
 /* ---- Turns ---- */

@@ -6,7 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "core/backend.h"
+#include "backend_serial/share.h"
 
 /* More threads than any node has cores; a policy may ask for any number. */
 enum { PP_MAX_WORKERS = 1024 };
@@ -33,6 +33,9 @@ static inline int64_t pp_part_start(int64_t n, int64_t part, int64_t parts)
 {
     return n / parts * part + n % parts * part / parts;
 }
+
+/* Shares the parts among a team of the right size. */
+pp_share pp_run_parts;
 
 /* Lets tasks take turns, in order. Every earlier task has been claimed, so each turn comes. */
 typedef struct pp_turns {

@@ -6,6 +6,7 @@
  */
 #define LANE_BITS PP_BITS
 #include "backend_serial/fold.h"
+#include "backend_serial/products.h"
 #include "backend_serial/vector.h"
 #include "backend_serial/widen.h"
 
@@ -115,6 +116,14 @@ PP_INLINE vec reduce_block(basic_op op, vec flip, vec total, const lane *in, int
     return i < n ? combine(op, total, load_tail(op, in + i, (int)(n - i), flip)) : total;
 }
 
+PP_INLINE vec fold_lanes(basic_op op, vec total)
+{
+    PP_UNROLL
+    for (int step = 0; step < LANES_LOG2; step++)
+        total = combine(op, total, swap_lanes(total, 1 << step));
+    return total;
+}
+
 /* The range's total, in every lane. */
 PP_INLINE vec reduce_range(basic_op op, const pp_fold_args *args, int64_t begin, int64_t end,
                            lane *buffer)
@@ -125,10 +134,18 @@ PP_INLINE vec reduce_range(basic_op op, const pp_fold_args *args, int64_t begin,
         const lane *in = pp_fetch(buffer, sizeof(lane), args->in, args->in_type, at, n);
         total = reduce_block(op, flip_of(op, args), total, in, n);
     }
-    PP_UNROLL
-    for (int step = 0; step < LANES_LOG2; step++)
-        total = combine(op, total, swap_lanes(total, 1 << step));
-    return total;
+    return fold_lanes(op, total);
+}
+
+static lane sum_products(const pp_fold_args *args, int64_t begin, int64_t end)
+{
+    _Alignas(vec) lane products[BLOCK], spare[BLOCK];
+    vec total = neutral(ADD);
+    for (int64_t at = begin; at < end; at += BLOCK) {
+        const int n = (int)pp_min(BLOCK, end - at);
+        total = reduce_block(ADD, splat(0), total, fetch_products(products, spare, args, at, n), n);
+    }
+    return fold_lanes(ADD, total)[0];
 }
 
 /* ---- Scan ---- */
@@ -236,6 +253,8 @@ PP_INLINE lane run(task what, const pp_fold_args *args, lane carry, int64_t begi
 
 static uint64_t total(const pp_fold_args *args, int64_t begin, int64_t end)
 {
+    if (!PP_FLOAT && args->factors)
+        return sum_products(args, begin, end);
     return run(TOTAL, args, 0, begin, end);
 }
 

@@ -2,6 +2,7 @@
  * their width, so the order costs nothing over a plain vector loop. */
 #define LANE_BITS PP_BITS
 #include "backend_serial/fold.h"
+#include "backend_serial/products.h"
 #include "backend_serial/real.h"
 #include "backend_serial/widen.h"
 
@@ -52,8 +53,10 @@ PP_INLINE real reduce_tile(bool multiply, const real *in, int n)
 
 static real tile_total(const pp_fold_args *args, int64_t begin, int n)
 {
-    _Alignas(vec) real buffer[TILE];
-    const real *in = pp_fetch(buffer, sizeof(real), args->in, args->in_type, begin, n);
+    _Alignas(vec) real buffer[TILE], spare[TILE];
+    const real *in = args->factors
+                         ? fetch_products(buffer, spare, args, begin, n)
+                         : pp_fetch(buffer, sizeof(real), args->in, args->in_type, begin, n);
     return args->op == PARPRIM_PRODUCT ? reduce_tile(true, in, n) : reduce_tile(false, in, n);
 }
 

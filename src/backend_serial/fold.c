@@ -21,6 +21,31 @@ const pp_scan_kernels *pp_scan_kernels_for(const pp_isa *isa, const pp_fold_args
     return rounds(args) ? kernels->float_scan : kernels->exact_scan;
 }
 
+static int64_t tile_end(const pp_fold_args *args, const pp_piece *piece, int64_t at)
+{
+    const int64_t tile = PP_SCAN_TILE_BYTES / (int64_t)pp_type_size(args->out_type);
+    return pp_min((at | (tile - 1)) + 1, piece->end);
+}
+
+pp_piece pp_total_piece(const pp_scan_kernels *kernels, const pp_fold_args *args, int64_t begin,
+                        int64_t end)
+{
+    pp_piece piece = {begin, end, {0}};
+    uint64_t *total = piece.totals;
+    for (int64_t at = begin; at < end; at = tile_end(args, &piece, at))
+        *total++ = kernels->tile_total(args, at, tile_end(args, &piece, at));
+    return piece;
+}
+
+pp_prefix pp_add_piece(const pp_scan_kernels *kernels, const pp_fold_args *args,
+                       const pp_piece *piece, pp_prefix prefix)
+{
+    const uint64_t *total = piece->totals;
+    for (int64_t at = piece->begin; at < piece->end; at = tile_end(args, piece, at))
+        prefix = kernels->add_tile(args, prefix, *total++, tile_end(args, piece, at));
+    return prefix;
+}
+
 parprim_status pp_serial_reduce(pp_call *call, const pp_fold_args *args)
 {
     const pp_isa *isa;

@@ -14,6 +14,8 @@
 enum {
     PP_REDUCE_TILE_BYTES = PP_REDUCE_ROW_BYTES * PP_REDUCE_TILE_ROWS,
     PP_SCAN_TILE_BYTES = PP_SCAN_RUN_BYTES * PP_SCAN_GROUP_RUNS * PP_SCAN_TILE_GROUPS,
+    /* A chunk of 256 KiB is still in the second cache when it is read again. */
+    PP_CHUNK_TILES = 8,
 };
 
 typedef struct pp_reduce_kernels {
@@ -45,6 +47,18 @@ typedef struct pp_scan_kernels {
 
 const pp_reduce_kernels *pp_reduce_kernels_for(const pp_isa *isa, const pp_fold_args *args);
 const pp_scan_kernels *pp_scan_kernels_for(const pp_isa *isa, const pp_fold_args *args);
+
+/* The part of a segment that lies in one chunk of up to PP_CHUNK_TILES, with the totals of its
+ * tiles. Those can be worked out before the prefix is known, and then added to it in no time. */
+typedef struct pp_piece {
+    int64_t begin, end;
+    uint64_t totals[PP_CHUNK_TILES + 2];
+} pp_piece;
+
+pp_piece pp_total_piece(const pp_scan_kernels *kernels, const pp_fold_args *args, int64_t begin,
+                        int64_t end);
+pp_prefix pp_add_piece(const pp_scan_kernels *kernels, const pp_fold_args *args,
+                       const pp_piece *piece, pp_prefix prefix);
 
 /* Whether a scan of `count` items should store past the caches. One in place has just read the
  * lines that it writes, and a short one would spend its time waiting for the stores to drain. */

@@ -3,6 +3,7 @@
 #define PP_ISA_H
 
 #include "backend_serial/fold.h"
+#include "backend_serial/loops.h"
 #include "backend_serial/offsets.h"
 #include "backend_serial/sort.h"
 
@@ -28,6 +29,9 @@ struct pp_isa {
     int vector_bytes;
     const pp_survey_kernels *survey;
     const pp_move_kernels *move;
+    const pp_mark_kernels *marks;
+    pp_count_up *count_up;
+    pp_append_numbers *append_field;
     pp_element_kernels elements[PP_ELEMENTS];
 };
 

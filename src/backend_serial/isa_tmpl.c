@@ -30,12 +30,18 @@ DECLARE(f32);
 DECLARE(f64);
 extern const pp_survey_kernels PP_PER_ISA(pp_survey);
 extern const pp_move_kernels PP_PER_ISA(pp_move);
+extern const pp_mark_kernels PP_PER_ISA(pp_marks);
+extern pp_count_up PP_PER_ISA(pp_count_up);
+extern pp_append_numbers PP_PER_ISA(pp_append_numbers);
 
 const pp_isa PP_PER_ISA(pp_isa) = {
     .name = QUOTE(PP_ISA),
     .vector_bytes = PP_VECTOR_BYTES,
     .survey = &PP_PER_ISA(pp_survey),
     .move = &PP_PER_ISA(pp_move),
+    .marks = &PP_PER_ISA(pp_marks),
+    .count_up = PP_PER_ISA(pp_count_up),
+    .append_field = PP_PER_ISA(pp_append_numbers),
     .elements[PP_U8] = {COMMON(u8)},
     .elements[PP_U16] = {COMMON(u16)},
     .elements[PP_U32] = {COMMON(u32)},

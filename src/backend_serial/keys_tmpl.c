@@ -1,4 +1,5 @@
-/* All that a split needs to know about a type of key. The rest of it moves opaque bytes. */
+/* All that a split or a companion needs to know about a type of key. The rest of them works on
+ * buckets, marks and opaque bytes. */
 #include <float.h>
 
 #include "backend_serial/rank.h"
@@ -58,8 +59,60 @@ static void classify(uint64_t flip, const pp_map *shared, const void *keys, int 
     }
 }
 
+/* ---- Marks ---- */
+
+/* The last keys of an array, fewer than a word of marks, are copied to where a word can be read. */
+static const key *whole_word(const key *keys, int64_t left, key padded[PP_WORD_MARKS])
+{
+    if (left >= PP_WORD_MARKS)
+        return keys;
+    memset(padded, 0, PP_WORD_MARKS * sizeof *padded);
+    return memcpy(padded, keys, left * sizeof *keys);
+}
+
+static void mark_within(uint64_t flip, const pp_interval *interval, const void *keys, int64_t n,
+                        uint64_t *marks)
+{
+    const vec low = splat((lane)interval->low), span = splat((lane)interval->span);
+    const uint64_t inverts = -(uint64_t)!interval->is_inverted;
+    key padded[PP_WORD_MARKS];
+    for (int64_t at = 0; at < n; at += PP_WORD_MARKS) {
+        const key *next = whole_word((const key *)keys + at, n - at, padded);
+        uint64_t outside = 0;
+        pp_prefetch_ahead(next, sizeof padded);
+        PP_UNROLL_4
+        for (int i = 0; i < PP_WORD_MARKS; i += LANES) {
+            const vec ranks = ranks_of(load_keys(next + i, LANES, 0), (lane)flip);
+            outside |= lane_bits((vec)(ranks - low > span)) << i;
+        }
+        *marks++ = (outside ^ inverts) & pp_all_marks(n - at);
+    }
+}
+
+static void mark_changes(const void *keys, int64_t begin, int64_t n, uint64_t *marks)
+{
+    key padded[PP_WORD_MARKS], padded_before[PP_WORD_MARKS];
+    for (int64_t at = begin, left = n; left > 0; at += PP_WORD_MARKS, left -= PP_WORD_MARKS) {
+        /* Key 0 has none before it, so the first word compares from key 1 on. */
+        const bool is_first = at == 0;
+        const key *first = (const key *)keys + at + is_first;
+        const key *next = whole_word(first, left - is_first, padded);
+        const key *before = whole_word(first - 1, left - is_first, padded_before);
+        uint64_t changes = 0;
+        pp_prefetch_ahead(next, sizeof padded);
+        PP_UNROLL_4
+        for (int i = 0; i < PP_WORD_MARKS; i += LANES) {
+            const vec ranks = ranks_of(load_keys(next + i, LANES, 0), 0);
+            changes |= lane_bits((vec)(ranks != ranks_of(load_keys(before + i, LANES, 0), 0))) << i;
+        }
+        *marks++ = changes << is_first | is_first;
+    }
+}
+
 const pp_key_kernels PP_PER_ELEMENT(pp_keys) = {
     .in_order = in_order,
     .bounds = bounds,
     .classify = classify,
+    .mark_within = mark_within,
+    .mark_changes = mark_changes,
 };

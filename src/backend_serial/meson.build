@@ -10,15 +10,17 @@ if host_machine.cpu_family() == 'x86_64'
   }
 endif
 
-isa_templates = files('isa_tmpl.c', 'move_tmpl.c', 'network_tmpl.c', 'survey_tmpl.c',
-  'widen_tmpl.c', 'words_tmpl.c')
+isa_templates = files('isa_tmpl.c', 'loops_tmpl.c', 'marks_tmpl.c', 'move_tmpl.c',
+  'network_tmpl.c', 'survey_tmpl.c', 'widen_tmpl.c', 'words_tmpl.c')
 element_templates = files('exact_tmpl.c', 'keys_tmpl.c', 'leaf_tmpl.c')
 float_templates = element_templates + files('float_reduce_tmpl.c', 'float_scan_tmpl.c')
 
 serial_parts = {
   'serial': [
-    files('counting.c', 'fold.c', 'isa.c', 'offsets.c', 'radix.c', 'serial.c', 'sort.c',
-      'sort_map.c', 'sort_plan.c'),
+    files('columns/numbers.c', 'columns/strings.c', 'columns/survey.c', 'columns/ties.c',
+      'compact.c', 'counting.c', 'extreme.c', 'fold.c', 'generate.c', 'indexed.c', 'isa.c',
+      'offsets.c', 'output.c', 'radix.c', 'search.c', 'serial.c', 'sort.c', 'sort_map.c',
+      'sort_plan.c'),
     [],
   ],
 }

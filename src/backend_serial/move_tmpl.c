@@ -205,13 +205,14 @@ static void stream_bytes(void *destination, const void *source, size_t bytes)
     char *to = destination;
     const char *from = source;
     size_t at = (size_t)pp_min((int64_t)bytes, (int64_t)(-(uintptr_t)to % BURST));
-    memcpy(to, from, at);
+    if (at)
+        memcpy(to, from, at);
     for (; at + BURST <= bytes; at += BURST) {
         pp_prefetch_ahead(from + at, BURST);
         stream_burst(to + at, from + at);
     }
-    memcpy(to + at, from + at, bytes - at);
-    pp_end_streaming();
+    if (at < bytes)
+        memcpy(to + at, from + at, bytes - at);
 }
 
 const pp_move_kernels PP_PER_ISA(pp_move) = {

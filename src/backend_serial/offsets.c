@@ -4,7 +4,7 @@
 #include "backend_serial/integer.h"
 #include "backend_serial/isa.h"
 
-static int64_t integer_at(parprim_type type, const void *array, int64_t index)
+int64_t pp_integer_at(parprim_type type, const void *array, int64_t index)
 {
     switch (type) {
     case PARPRIM_I8: return ((const int8_t *)array)[index];
@@ -34,13 +34,13 @@ parprim_status pp_judge_offsets(const pp_call *call, const pp_segments *segments
         .kind = PP_FAULT_OFFSET_RANGE,
         .type = segments->type,
         .index = survey->first_bad,
-        .value = integer_at(segments->type, segments->offsets, survey->first_bad),
+        .value = pp_integer_at(segments->type, segments->offsets, survey->first_bad),
         .low = segments->base,
         .high = n + segments->base,
     };
     if (fault.value >= fault.low && fault.value <= fault.high) {
         fault.kind = PP_FAULT_OFFSET_ORDER;
-        fault.low = integer_at(segments->type, segments->offsets, fault.index - 1);
+        fault.low = pp_integer_at(segments->type, segments->offsets, fault.index - 1);
     }
     return call->services->fault(call, &fault);
 }
@@ -53,7 +53,7 @@ parprim_status pp_judge_counts(const pp_call *call, const pp_offsets_args *args,
             .kind = PP_FAULT_NEGATIVE_COUNT,
             .type = args->count_type,
             .index = survey->first_bad,
-            .value = integer_at(args->count_type, args->counts, survey->first_bad),
+            .value = pp_integer_at(args->count_type, args->counts, survey->first_bad),
         };
         return call->services->fault(call, &fault);
     }

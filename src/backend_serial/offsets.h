@@ -14,6 +14,9 @@ static inline int64_t pp_segment_start(const pp_segments *segments, int64_t segm
     return ((const int64_t *)segments->offsets)[segment] - segments->base;
 }
 
+/* For a fault: any index or offset, or a signed count. */
+int64_t pp_integer_at(parprim_type type, const void *array, int64_t index);
+
 /* What one pass over some offsets or counts found. */
 typedef struct pp_survey {
     int64_t first_bad; /* an index, or PP_NONE_BAD */

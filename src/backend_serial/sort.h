@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "backend_serial/integer.h"
+#include "backend_serial/marks.h"
 #include "backend_serial/offsets.h"
 
 enum {
@@ -103,6 +104,10 @@ typedef struct pp_key_kernels {
     pp_bounds (*bounds)(uint64_t flip, const void *keys, int64_t n);
     /* Writes each key's bucket, or its x if the map has a curve, and then up to a vector more. */
     void (*classify)(uint64_t flip, const pp_map *map, const void *keys, int n, uint32_t *buckets);
+    void (*mark_within)(uint64_t flip, const pp_interval *interval, const void *keys, int64_t n,
+                        uint64_t *marks);
+    /* Marks those of n keys from `begin` on that do not tie with the one before, and key 0. */
+    void (*mark_changes)(const void *keys, int64_t begin, int64_t n, uint64_t *marks);
 } pp_key_kernels;
 
 typedef struct pp_leaf_sorter {
@@ -122,7 +127,7 @@ typedef struct pp_move_kernels {
     /* Moves the items of each bucket b, in order, to index starts[b] and up. */
     void (*scatter)(const pp_sorter *sorter, const pp_map *map, pp_items from, pp_items to,
                     int64_t n, const int64_t *starts, bool streams);
-    /* memcpy that stores past the caches. */
+    /* memcpy that stores past the caches. pp_end_streaming must follow. */
     void (*stream)(void *to, const void *from, size_t bytes);
 } pp_move_kernels;
 

@@ -69,6 +69,25 @@ PP_INLINE bool any(vec v)
 #endif
 }
 
+/* A bit for each lane of a mask, the first lowest. */
+PP_INLINE uint64_t lane_bits(vec mask)
+{
+#if defined(__AVX512F__)
+    return PP_PASTE(PP_PASTE(_mm512_movepi, LANE_BITS, _), mask, )((__m512i)mask);
+#elif defined(__AVX2__) && LANE_BITS >= 32
+    return LANE_BITS == 32 ? _mm256_movemask_ps((__m256)mask) : _mm256_movemask_pd((__m256d)mask);
+#elif defined(__SSE2__) && !defined(__AVX2__) && LANE_BITS >= 32
+    return LANE_BITS == 32 ? _mm_movemask_ps((__m128)mask) : _mm_movemask_pd((__m128d)mask);
+#elif defined(__aarch64__) && LANE_BITS >= 32
+    return PP_PASTE(vaddvq, _u, LANE_BITS)(mask & splat(1) << lane_numbers());
+#else
+    uint64_t bits = 0;
+    for (int i = 0; i < LANES; i++)
+        bits |= (uint64_t)(mask[i] & 1) << i;
+    return bits;
+#endif
+}
+
 PP_INLINE vec lesser(vec a, vec b)
 {
 #if defined(__AVX512F__)

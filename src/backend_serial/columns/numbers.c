@@ -1,0 +1,92 @@
+/* Packs numeric columns into words. A block of words stays in the first cache while each field is
+ * appended to it. Nulls are few or else skipped in bulk, so they are put right afterwards and cost
+ * the other rows nothing. */
+#include "backend_serial/columns/rows.h"
+
+typedef struct pack_job {
+    const pp_isa *isa;
+    const pp_round *round;
+    const pp_field *fields;
+    int count;
+    bool continues;
+} pack_job;
+
+void pp_mark_nulls(const pp_column *column, const pp_ties *ties, int64_t begin, int64_t n,
+                   uint64_t *marks)
+{
+    for (int64_t at = begin; at < begin + n; at += PP_WORD_MARKS, marks++) {
+        const int64_t count = pp_min(PP_WORD_MARKS, begin + n - at);
+        uint64_t nulls = 0;
+        if (pp_is_first_round(ties)) {
+            nulls = pp_null_marks(column, at, count);
+        } else {
+            for (int64_t i = 0; i < count; i++)
+                nulls |= (uint64_t)!pp_is_valid(column, pp_tie_item(ties, ties->rows, at + i)) << i;
+        }
+        *marks = nulls;
+    }
+}
+
+static void code_nulls(const pp_field *field, const pp_ties *ties, int64_t begin, int64_t n,
+                       uint64_t *words)
+{
+    const uint64_t code = pp_append_field(0, field, 0, false), kept = ~pp_all_marks(field->bits);
+    uint64_t marks[PP_ROW_BLOCK_WORDS];
+    pp_mark_nulls(&field->column, ties, begin, n, marks);
+    for (int64_t w = 0; w < pp_mark_words(n); w++) {
+        for (uint64_t nulls = marks[w]; nulls;) {
+            uint64_t *word = &words[w * PP_WORD_MARKS + pp_take_mark(&nulls)];
+            *word = (*word & kept) | code;
+        }
+    }
+}
+
+static void append_field(const pack_job *job, const pp_field *field, int64_t begin, int64_t n,
+                         uint64_t *words)
+{
+    const pp_ties *ties = &job->round->ties;
+    const pp_column *column = &field->column;
+    _Alignas(PP_CACHE_LINE) uint64_t gathered[PP_ROW_BLOCK];
+    if (!column->data) {
+        for (int64_t i = 0; i < n; i++)
+            words[i] = pp_append_field(words[i], field, 0, true);
+    } else if (pp_is_first_round(ties)) {
+        const size_t size = pp_type_size(column->type);
+        const char *numbers = (const char *)column->data + begin * size;
+        pp_prefetch(numbers + n * size, n * size);
+        job->isa->append_field(words, field, numbers, (int)n);
+    } else {
+        const pp_indices rows = {ties->rows, ties->item_size, ties->count, .limit = INT32_MAX};
+        pp_gather(gathered, column->data, pp_type_size(column->type), &rows, begin, n);
+        job->isa->append_field(words, field, gathered, (int)n);
+    }
+    if (column->validity)
+        code_nulls(field, ties, begin, n, words);
+}
+
+static void pack_part(void *argument, pp_part part)
+{
+    const pack_job *job = argument;
+    const pp_round *round = job->round;
+    _Alignas(PP_CACHE_LINE) uint64_t words[PP_ROW_BLOCK];
+    pp_output output;
+    pp_open_part(&output, job->isa, round->words, round->word_size, round->ties.count, part.begin);
+    for (int64_t at = part.begin, n; at < part.end; at += n) {
+        n = pp_min(PP_ROW_BLOCK, part.end - at);
+        for (int64_t i = 0; i < n; i++)
+            words[i] = job->continues ? pp_index_at(round->words, round->word_size, at + i) : 0;
+        for (int f = 0; f < job->count; f++)
+            append_field(job, &job->fields[f], at, n, words);
+        pp_write_integers(&output, round->word_size, words, n);
+    }
+    pp_close_output(&output);
+}
+
+parprim_status pp_cpu_pack_numbers(pp_share *share, pp_call *call, const pp_round *round,
+                                   const pp_field *fields, int count, bool continues)
+{
+    pack_job job = {NULL, round, fields, count, continues};
+    PP_TRY(pp_choose_isa(call, &job.isa));
+    share(call, round->ties.count, PP_ROW_GRAIN / count, pack_part, &job);
+    return PARPRIM_OK;
+}

@@ -1,0 +1,51 @@
+/* What the kernels of argsort_columns share: the tied rows, and a column's nulls among them. */
+#ifndef PP_COLUMN_ROWS_H
+#define PP_COLUMN_ROWS_H
+
+#include "backend_serial/indexed.h"
+#include "backend_serial/output.h"
+#include "backend_serial/share.h"
+#include "core/columns/words.h"
+
+enum {
+    /* Rows that are worked on at a time, so that a few arrays of 64-bit words fit the first cache.
+     */
+    PP_ROW_BLOCK = 256,
+    PP_ROW_BLOCK_WORDS = PP_ROW_BLOCK / PP_WORD_MARKS,
+    /* Rows: some tens of microseconds, in the quickest of the passes. */
+    PP_ROW_GRAIN = 16 << 10,
+};
+
+static inline bool pp_is_first_round(const pp_ties *ties)
+{
+    return !ties->runs;
+}
+
+/* Item i of one of the arrays of `ties`. */
+static inline int64_t pp_tie_item(const pp_ties *ties, const void *array, int64_t i)
+{
+    return pp_index_at(array, ties->item_size, i);
+}
+
+/* Marks the nulls among the `count` rows from `row` on, 1 to 64 of them. */
+static inline uint64_t pp_null_marks(const pp_column *column, int64_t row, int64_t count)
+{
+    const uint64_t bit = (uint64_t)row + column->first_bit;
+    const uint8_t *bytes = column->validity + bit / 8;
+    const int64_t shift = bit % 8, length = (shift + count + 7) / 8;
+    uint64_t valid = 0;
+    if (length >= 8)
+        memcpy(&valid, bytes, 8);
+    else
+        memcpy(&valid, bytes, length);
+    valid >>= shift;
+    if (length > 8)
+        valid |= (uint64_t)bytes[8] << (64 - shift);
+    return ~valid & pp_all_marks(count);
+}
+
+/* Marks the nulls among tied rows begin to begin + n - 1, of a column that has a bitmap. */
+void pp_mark_nulls(const pp_column *column, const pp_ties *ties, int64_t begin, int64_t n,
+                   uint64_t *marks);
+
+#endif

@@ -1,0 +1,192 @@
+/* Packs strings into words. Tied rows lie anywhere, so a block of them goes through three stages,
+ * each of which asks for what the next will read: the offsets, the bytes, and then the words. */
+#include "backend_serial/columns/rows.h"
+
+enum {
+    /* A common prefix that has lasted this long is left to memcmp, in stretches as long. */
+    STRETCH = 256,
+    /* Comparing so many bytes takes about as long as making a word. */
+    BYTES_PER_ROW_OF_WORK = 32,
+};
+
+typedef struct pack_job {
+    const pp_isa *isa;
+    const pp_round *round;
+    const pp_column *column;
+    int64_t last_offset;
+} pack_job;
+
+/* What is left of a string, as offsets into the column's bytes. */
+typedef struct span {
+    int64_t begin, end;
+} span;
+
+static size_t offset_size(const pp_column *column)
+{
+    return column->type == PARPRIM_STRING ? sizeof(int32_t) : sizeof(int64_t);
+}
+
+/* Offset 0 may lie outside the bytes that are there, so the address is made from integers. */
+static inline const uint8_t *byte_at(const pack_job *job, int64_t offset)
+{
+    /* NOLINTNEXTLINE(*-no-int-to-ptr) */
+    return (const uint8_t *)((uintptr_t)job->column->data + offset);
+}
+
+static inline span string_of(const pack_job *job, int64_t row, int64_t depth)
+{
+    const size_t size = offset_size(job->column);
+    return (span){pp_index_at(job->column->offsets, size, row) + depth,
+                  pp_index_at(job->column->offsets, size, row + 1)};
+}
+
+/* Eight bytes, the first of them highest. None is read past the column's last offset. */
+static inline uint64_t bytes_at(const pack_job *job, int64_t offset)
+{
+    uint64_t bytes = 0;
+    if (offset + 8 <= job->last_offset) {
+        memcpy(&bytes, byte_at(job, offset), 8);
+        return __builtin_bswap64(bytes);
+    }
+    for (int i = 0; offset + i < job->last_offset; i++)
+        bytes |= (uint64_t)*byte_at(job, offset + i) << (56 - 8 * i);
+    return bytes;
+}
+
+static inline int64_t common_prefix(const pack_job *job, int64_t a, int64_t b, int64_t most)
+{
+    for (int64_t shared = 0; a != b && shared < most;) {
+        const uint64_t difference = bytes_at(job, a + shared) ^ bytes_at(job, b + shared);
+        if (difference)
+            return pp_min(shared + __builtin_clzll(difference) / 8, most);
+        shared += 8;
+        while (shared % STRETCH == 0 && shared + STRETCH <= most &&
+               memcmp(byte_at(job, a + shared), byte_at(job, b + shared), STRETCH) == 0)
+            shared += STRETCH;
+    }
+    return most;
+}
+
+static inline uint64_t rest_word(const pack_job *job, span string, span pivot)
+{
+    const int64_t length = string.end - string.begin, pivot_length = pivot.end - pivot.begin;
+    const int64_t shared = common_prefix(job, string.begin, pivot.begin,
+                                         pp_min(pp_min(length, pivot_length), PP_PIVOT_REACH));
+    const uint64_t bytes = bytes_at(job, string.begin + shared);
+    const bool is_greater = bytes >> 56 > bytes_at(job, pivot.begin + shared) >> 56;
+    const bool is_above = (shared < length) & ((shared == pivot_length) | is_greater);
+    return pp_rest_word(job->column, shared, is_above, bytes, length - shared);
+}
+
+/* ---- Blocks ---- */
+
+/* Of tied row i, whose run must have one. */
+static inline int64_t depth_of(const pp_round *round, int64_t i)
+{
+    const pp_ties *ties = &round->ties;
+    return round->kind == PP_STRING_START ? 0 : ties->depths[pp_tie_item(ties, ties->runs, i)];
+}
+
+static void find_strings(const pack_job *job, int64_t begin, int64_t n, span *strings)
+{
+    const pp_ties *ties = &job->round->ties;
+    if (pp_is_first_round(ties)) {
+        for (int64_t i = 0; i < n; i++)
+            strings[i] = string_of(job, begin + i, 0);
+        return;
+    }
+    const char *offsets = job->column->offsets;
+    const size_t size = offset_size(job->column);
+    for (int64_t i = 0; i < n; i++) {
+        const int64_t later = pp_min(begin + i + PP_ROW_BLOCK, ties->count - 1);
+        pp_prefetch(offsets + pp_tie_item(ties, ties->rows, later) * size, 1);
+        const int64_t depth = depth_of(job->round, begin + i);
+        if (depth == PP_STRING_ENDED)
+            continue;
+        strings[i] = string_of(job, pp_tie_item(ties, ties->rows, begin + i), depth);
+        pp_prefetch(byte_at(job, strings[i].begin), 1);
+        pp_prefetch(byte_at(job, pp_min(strings[i].begin + PP_CACHE_LINE, strings[i].end)), 1);
+    }
+}
+
+static void pack_starts(const pack_job *job, int64_t begin, int64_t n, const span *strings,
+                        uint64_t *words)
+{
+    const pp_column *column = job->column;
+    for (int64_t i = 0; i < n; i++) {
+        pp_prefetch_ahead(byte_at(job, strings[i].begin), pp_is_first_round(&job->round->ties));
+        words[i] = pp_start_word(column, bytes_at(job, strings[i].begin),
+                                 strings[i].end - strings[i].begin);
+    }
+    if (!column->validity)
+        return;
+    uint64_t marks[PP_ROW_BLOCK_WORDS];
+    pp_mark_nulls(column, &job->round->ties, begin, n, marks);
+    for (int64_t w = 0; w < pp_mark_words(n); w++) {
+        for (uint64_t nulls = marks[w]; nulls;)
+            words[w * PP_WORD_MARKS + pp_take_mark(&nulls)] = pp_null_word(column);
+    }
+}
+
+static void pack_rests(const pack_job *job, int64_t begin, int64_t n, const span *strings,
+                       uint64_t *words)
+{
+    const pp_ties *ties = &job->round->ties;
+    for (int64_t i = 0, run = pp_tie_item(ties, ties->runs, begin); i < n; run++) {
+        const int64_t start = pp_tie_item(ties, ties->starts, run);
+        const int64_t end = pp_tie_item(ties, ties->starts, run + 1), depth = ties->depths[run];
+        const int64_t stop = pp_min(end - begin, n);
+        if (depth == PP_STRING_ENDED) {
+            for (; i < stop; i++)
+                words[i] = 0;
+            continue;
+        }
+        const int64_t pivot_row = pp_tie_item(ties, ties->rows, pp_pivot(start, end, depth));
+        const span pivot = string_of(job, pivot_row, depth);
+        for (; i < stop; i++)
+            words[i] = rest_word(job, strings[i], pivot);
+    }
+}
+
+static void pack_part(void *argument, pp_part part)
+{
+    const pack_job *shared = argument;
+    /* Copies that no store can alias. */
+    const pp_round round = *shared->round;
+    const pp_column column = *shared->column;
+    const pack_job job = {shared->isa, &round, &column, shared->last_offset};
+    span strings[PP_ROW_BLOCK];
+    pp_output output;
+    pp_open_part(&output, job.isa, round.words, sizeof(uint64_t), round.ties.count, part.begin);
+    for (int64_t at = part.begin, n; at < part.end; at += n) {
+        n = pp_min(PP_ROW_BLOCK, part.end - at);
+        find_strings(&job, at, n, strings);
+        if (round.kind == PP_STRING_START)
+            pack_starts(&job, at, n, strings, pp_next_block(&output));
+        else
+            pack_rests(&job, at, n, strings, pp_next_block(&output));
+        pp_write_block(&output, n * sizeof(uint64_t));
+    }
+    pp_close_output(&output);
+}
+
+/* A few long strings are as much work as many short ones. One of the tied ones stands for all. */
+static int64_t grain_for(const pack_job *job)
+{
+    const pp_ties *ties = &job->round->ties;
+    const int64_t grain = PP_ROW_GRAIN / 4;
+    if (job->round->kind == PP_STRING_START)
+        return grain;
+    const span sample = string_of(job, pp_tie_item(ties, ties->rows, ties->count / 2), 0);
+    const int64_t bytes = pp_min(sample.end - sample.begin, PP_PIVOT_REACH);
+    return pp_divide_up(grain, 1 + bytes / BYTES_PER_ROW_OF_WORK);
+}
+
+parprim_status pp_cpu_pack_strings(pp_share *share, pp_call *call, const pp_round *round,
+                                   const pp_column *column, const pp_column_range *range)
+{
+    pack_job job = {NULL, round, column, (int64_t)range->high};
+    PP_TRY(pp_choose_isa(call, &job.isa));
+    share(call, round->ties.count, grain_for(&job), pack_part, &job);
+    return PARPRIM_OK;
+}

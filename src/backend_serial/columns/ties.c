@@ -1,0 +1,229 @@
+/* Finds the rows that are still tied after a sort, lists them for the next round, and puts rows in
+ * their places. The count leaves marks in the round's notes, so the words are read only once. */
+#include "backend_serial/columns/rows.h"
+#include "backend_serial/keys.h"
+#include "backend_serial/template.h"
+
+/* Work is shared out by words of marks. */
+enum { WORD_GRAIN = PP_ROW_GRAIN / PP_WORD_MARKS, BLOCK_WORDS = 32 };
+
+typedef struct tie_marks {
+    uint64_t tied, starts;
+} tie_marks;
+
+typedef struct notes {
+    pp_tie_count parts[PP_MAX_PARTS]; /* each part's own; once counted, those before it */
+    tie_marks marks[];
+} notes;
+
+typedef struct ties_job {
+    const pp_isa *isa;
+    const pp_round *round;
+    const pp_ties *next;
+} ties_job;
+
+/* ---- Counting ---- */
+
+static void mark_changes(const pp_isa *isa, const void *array, size_t size, int64_t begin,
+                         int64_t n, uint64_t *marks)
+{
+    isa->elements[size == sizeof(uint32_t) ? PP_U32 : PP_U64].keys->mark_changes(array, begin, n,
+                                                                                 marks);
+}
+
+/* Marks those of n rows, and of the one after them, that do not tie with the row before. Rows past
+ * the last are marked too. */
+static void mark_breaks(const ties_job *job, int64_t begin, int64_t n, uint64_t *breaks)
+{
+    const pp_round *round = job->round;
+    const pp_ties *ties = &round->ties;
+    const int64_t known = pp_min(n + 1, ties->count - begin);
+    breaks[pp_mark_words(n)] = UINT64_MAX;
+    mark_changes(job->isa, round->words, round->word_size, begin, known, breaks);
+    if (ties->run_count > 1) {
+        uint64_t new_runs[BLOCK_WORDS + 1];
+        mark_changes(job->isa, ties->runs, ties->item_size, begin, known, new_runs);
+        for (int64_t w = 0; w < pp_mark_words(known); w++)
+            breaks[w] |= new_runs[w];
+    }
+    if (known == n)
+        breaks[n / PP_WORD_MARKS] |= UINT64_MAX << n % PP_WORD_MARKS;
+}
+
+/* Those of the marked words whose strings go on. */
+static uint64_t mark_going_on(const uint64_t *words, uint64_t marks)
+{
+    uint64_t going_on = 0;
+    while (marks) {
+        const int i = pp_take_mark(&marks);
+        going_on |= (uint64_t)pp_goes_on(words[i]) << i;
+    }
+    return going_on;
+}
+
+static void count_block(const ties_job *job, int64_t first_word, int64_t words, pp_tie_count *count)
+{
+    const pp_round *round = job->round;
+    const int64_t begin = first_word * PP_WORD_MARKS;
+    uint64_t breaks[BLOCK_WORDS + 1], tied[BLOCK_WORDS], starts[BLOCK_WORDS];
+    mark_breaks(job, begin, pp_min(words * PP_WORD_MARKS, round->ties.count - begin), breaks);
+    for (int64_t w = 0; w < words; w++) {
+        const uint64_t ends = breaks[w] >> 1 | breaks[w + 1] << (PP_WORD_MARKS - 1);
+        tied[w] = ~(breaks[w] & ends);
+        if (round->kind != PP_NUMBERS && (round->drops_ended || !count->strings_go_on)) {
+            const uint64_t going_on =
+                mark_going_on((const uint64_t *)round->words + begin + w * PP_WORD_MARKS, tied[w]);
+            count->strings_go_on |= going_on != 0;
+            tied[w] = round->drops_ended ? going_on : tied[w];
+        }
+        starts[w] = tied[w] & breaks[w];
+        ((notes *)round->notes)->marks[first_word + w] = (tie_marks){tied[w], starts[w]};
+    }
+    count->rows += job->isa->marks->count(tied, words * PP_WORD_MARKS);
+    count->runs += job->isa->marks->count(starts, words * PP_WORD_MARKS);
+}
+
+static void count_part(void *argument, pp_part part)
+{
+    const ties_job *job = argument;
+    pp_tie_count count = {0};
+    for (int64_t w = part.begin; w < part.end; w += BLOCK_WORDS)
+        count_block(job, w, pp_min(BLOCK_WORDS, part.end - w), &count);
+    ((notes *)job->round->notes)->parts[part.number] = count;
+}
+
+parprim_status pp_cpu_count_ties(pp_share *share, pp_call *call, const pp_round *round,
+                                 pp_tie_count *count)
+{
+    ties_job job = {.round = round};
+    PP_TRY(pp_choose_isa(call, &job.isa));
+    const int parts = share(call, pp_mark_words(round->ties.count), WORD_GRAIN, count_part, &job);
+    *count = (pp_tie_count){0};
+    for (pp_tie_count *part = ((notes *)round->notes)->parts, *end = part + parts; part < end;
+         part++) {
+        const pp_tie_count own = *part;
+        *part = *count;
+        count->rows += own.rows;
+        count->runs += own.runs;
+        count->strings_go_on |= own.strings_go_on;
+    }
+    return PARPRIM_OK;
+}
+
+/* ---- Collecting ---- */
+
+/* Where tied row i belongs in the final order, after the first round. */
+PP_INLINE int64_t place_of(const pp_ties *ties, size_t size, int64_t i)
+{
+    const int64_t run = pp_index_at(ties->runs, size, i);
+    return pp_index_at(ties->places, size, run) + i - pp_index_at(ties->starts, size, run);
+}
+
+/* The next round's run that starts with this round's tied row i. */
+PP_INLINE void open_run(const pp_round *round, const pp_ties *next, size_t size, int64_t run,
+                        int64_t start, int64_t i)
+{
+    const pp_ties *ties = &round->ties;
+    pp_set_index(next->starts, size, run, start);
+    pp_set_index(next->places, size, run, pp_is_first_round(ties) ? i : place_of(ties, size, i));
+    if (round->kind == PP_NUMBERS)
+        return;
+    const int64_t depth =
+        round->kind == PP_STRING_REST ? ties->depths[pp_index_at(ties->runs, size, i)] : 0;
+    next->depths[run] = pp_next_depth(round, depth, ((const uint64_t *)round->words)[i]);
+}
+
+PP_INLINE void collect_as(size_t size, const ties_job *job, pp_part part)
+{
+    /* Copies that no store can alias. */
+    const pp_round round = *job->round;
+    const pp_ties next = *job->next;
+    const notes *noted = round.notes;
+    int64_t count = noted->parts[part.number].rows, runs = noted->parts[part.number].runs;
+    for (int64_t w = part.begin; w < part.end; w++) {
+        const tie_marks marks = noted->marks[w];
+        const char *rows = (const char *)round.ties.rows + w * PP_WORD_MARKS * size;
+        int64_t positions[PP_WORD_MARKS], run = runs - 1;
+        pp_prefetch_ahead(rows, marks.tied ? PP_WORD_MARKS * size : 0);
+        for (uint64_t tied = marks.tied; tied; count++) {
+            const int i = pp_take_mark(&tied);
+            run += (int64_t)(marks.starts >> i & 1);
+            positions[i] = count;
+            pp_set_index(next.rows, size, count, pp_index_at(rows, size, i));
+            pp_set_index(next.runs, size, count, run);
+        }
+        for (uint64_t starts = marks.starts; starts; runs++) {
+            const int i = pp_take_mark(&starts);
+            open_run(&round, &next, size, runs, positions[i], w * PP_WORD_MARKS + i);
+        }
+    }
+}
+
+static void collect_part(void *argument, pp_part part)
+{
+    const ties_job *job = argument;
+    if (job->next->item_size == sizeof(uint32_t))
+        collect_as(sizeof(uint32_t), job, part);
+    else
+        collect_as(sizeof(uint64_t), job, part);
+}
+
+parprim_status pp_cpu_collect_ties(pp_share *share, pp_call *call, const pp_round *round,
+                                   const pp_ties *next)
+{
+    ties_job job = {.round = round, .next = next};
+    share(call, pp_mark_words(round->ties.count), WORD_GRAIN, collect_part, &job);
+    pp_set_index(next->starts, next->item_size, next->run_count, next->count);
+    return PARPRIM_OK;
+}
+
+/* ---- Placing ---- */
+
+typedef struct place_job {
+    const pp_isa *isa;
+    pp_ties ties;
+    void *order;
+    size_t item_size;
+    int32_t base;
+} place_job;
+
+static void place_all(void *argument, pp_part part)
+{
+    const place_job job = *(const place_job *)argument;
+    const size_t size = job.ties.item_size;
+    pp_output output;
+    pp_open_part(&output, job.isa, job.order, job.item_size, job.ties.count, part.begin);
+    for (int64_t at = part.begin, n; at < part.end; at += n) {
+        n = pp_min(PP_ROW_BLOCK, part.end - at);
+        const char *rows = (const char *)job.ties.rows + at * size;
+        void *block = pp_next_block(&output);
+        pp_prefetch_ahead(rows, n * size);
+        for (int64_t i = 0; i < n; i++)
+            pp_set_index(block, job.item_size, i, pp_index_at(rows, size, i) + job.base);
+        pp_write_block(&output, n * job.item_size);
+    }
+    pp_close_output(&output);
+}
+
+static void place_runs(void *argument, pp_part part)
+{
+    enum { LEAD = 32 }; /* rows: short runs lie far apart in the order */
+    const place_job job = *(const place_job *)argument;
+    const size_t size = job.ties.item_size;
+    for (int64_t i = part.begin; i < part.end; i++) {
+        const int64_t later = pp_index_at(job.ties.runs, size, pp_min(i + LEAD, part.end - 1));
+        pp_prefetch((char *)job.order + pp_index_at(job.ties.places, size, later) * job.item_size,
+                    1);
+        pp_set_index(job.order, job.item_size, place_of(&job.ties, size, i),
+                     pp_index_at(job.ties.rows, size, i) + job.base);
+    }
+}
+
+parprim_status pp_cpu_place_rows(pp_share *share, pp_call *call, const pp_ties *ties, void *order,
+                                 size_t item_size, int32_t base)
+{
+    place_job job = {NULL, *ties, order, item_size, base};
+    PP_TRY(pp_choose_isa(call, &job.isa));
+    share(call, ties->count, PP_ROW_GRAIN, pp_is_first_round(ties) ? place_all : place_runs, &job);
+    return PARPRIM_OK;
+}

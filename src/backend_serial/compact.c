@@ -1,0 +1,205 @@
+/* Plans a compaction, and takes its chunks through their three steps. */
+#include "backend_serial/compact.h"
+
+#include "backend_serial/float_mode.h"
+#include "backend_serial/output.h"
+
+/* Items whose runs are listed at a time. */
+enum { LIST_ITEMS = 1024 };
+
+/* ---- Plans ---- */
+
+static pp_interval ranks_between(uint64_t low, uint64_t high)
+{
+    return (pp_interval){.low = low, .span = high - low};
+}
+
+/* Every comparison is a test for an interval of ranks. */
+static pp_interval interval_for(const pp_copy_if_args *args)
+{
+    const parprim_type type = args->stencil_type;
+    const size_t size = pp_type_size(type);
+    uint64_t bits = 0;
+    memcpy(&bits, args->operand.value, size);
+    const uint64_t rank = pp_rank(type, bits);
+    const uint64_t top = pp_is_float(type) ? pp_nan_rank(type) - 1 : UINT64_MAX >> (64 - 8 * size);
+    if (rank > top)
+        return args->compare == PARPRIM_NE ? ranks_between(0, UINT64_MAX) : PP_NO_RANKS;
+    switch (args->compare) {
+    case PARPRIM_LT: return rank ? ranks_between(0, rank - 1) : PP_NO_RANKS;
+    case PARPRIM_LE: return ranks_between(0, rank);
+    case PARPRIM_GT: return rank < top ? ranks_between(rank + 1, top) : PP_NO_RANKS;
+    case PARPRIM_GE: return ranks_between(rank, top);
+    default: return (pp_interval){.low = rank, .is_inverted = args->compare == PARPRIM_NE};
+    }
+}
+
+parprim_status pp_plan_copy_if(const pp_call *call, const pp_copy_if_args *args, pp_compaction *c)
+{
+    const pp_isa *isa;
+    PP_TRY(pp_choose_isa(call, &isa));
+    *c = (pp_compaction){
+        .isa = isa,
+        .keys = pp_keys_of(isa, args->stencil_type, args->stencil),
+        .interval = interval_for(args),
+        .in = args->in,
+        .out = args->out,
+        .size = args->value_size,
+        .n = args->n,
+        .counted = args->counted,
+    };
+    return PARPRIM_OK;
+}
+
+parprim_status pp_plan_runs(const pp_call *call, const pp_runs_args *args, pp_compaction *c)
+{
+    const pp_isa *isa;
+    PP_TRY(pp_choose_isa(call, &isa));
+    *c = (pp_compaction){
+        .isa = isa,
+        .keys = pp_keys_of(isa, args->key_type, args->keys),
+        .marks_runs = true,
+        .in = args->keys,
+        .out = args->out_keys,
+        .size = pp_type_size(args->key_type),
+        .fold = args->fold.in ? &args->fold : NULL,
+        .n = args->fold.n,
+        .counted = args->counted,
+    };
+    return PARPRIM_OK;
+}
+
+/* ---- Chunks ---- */
+
+void pp_mark_chunk(const pp_compaction *c, int64_t begin, pp_chunk *chunk)
+{
+    const int64_t n = pp_min(PP_CHUNK_ITEMS, c->n - begin);
+    if (c->marks_runs)
+        c->keys.kernels->mark_changes(c->keys.data, begin, n, chunk->marks);
+    else
+        pp_mark_keys(&c->keys, c->interval, begin, n, chunk->marks);
+    chunk->begin = begin;
+    chunk->n = n;
+    chunk->count = c->isa->marks->count(chunk->marks, n);
+    if (c->fold)
+        chunk->tail = pp_total_piece(pp_scan_kernels_for(c->isa, c->fold), c->fold,
+                                     begin + pp_last_mark(chunk->marks, n), begin + n);
+}
+
+pp_progress pp_add_chunk(const pp_compaction *c, const pp_chunk *chunk, pp_progress before)
+{
+    pp_progress after = {.count = before.count + chunk->count};
+    if (c->fold) {
+        const pp_scan_kernels *kernels = pp_scan_kernels_for(c->isa, c->fold);
+        const pp_prefix prefix = chunk->count ? kernels->start(c->fold) : before.open_run;
+        after.open_run = pp_add_piece(kernels, c->fold, &chunk->tail, prefix);
+    }
+    return after;
+}
+
+static void keep_marked(const pp_compaction *c, const pp_chunk *chunk, int64_t place)
+{
+    /* It streams if all the output would be large, were every chunk like this one. */
+    const int64_t size = (int64_t)c->size, words = PP_BLOCK_BYTES / PP_WORD_MARKS / size;
+    const bool streams = words && c->n / PP_CHUNK_ITEMS * chunk->count * size >= PP_STREAM_BYTES;
+    const int64_t block = streams ? words * PP_WORD_MARKS : chunk->n;
+    pp_output output;
+    pp_open_output(&output, c->isa, c->out + place * size, streams);
+    for (int64_t i = 0; i < chunk->n; i += block) {
+        const int64_t kept =
+            c->isa->marks->compress(pp_next_block(&output), c->in + (chunk->begin + i) * size, size,
+                                    chunk->marks + i / PP_WORD_MARKS, pp_min(block, chunk->n - i));
+        pp_write_block(&output, kept * size);
+    }
+    pp_close_output(&output);
+}
+
+/* The runs between the chunk's marks are segments, whose offsets are listed a few at a time. */
+static void fold_whole_runs(const pp_compaction *c, const pp_scan_kernels *kernels,
+                            const pp_chunk *chunk, int64_t place)
+{
+    int64_t offsets[1 + LIST_ITEMS], listed = 0;
+    pp_fold_args args = *c->fold;
+    for (int64_t i = 0; i < chunk->n; i += LIST_ITEMS) {
+        listed +=
+            c->isa->marks->list(offsets + listed, chunk->begin + i,
+                                chunk->marks + i / PP_WORD_MARKS, pp_min(LIST_ITEMS, chunk->n - i));
+        if (listed < 2)
+            continue;
+        const int64_t runs = listed - 1;
+        args.segments = (pp_segments){.offsets = offsets, .type = PARPRIM_I64, .count = runs};
+        args.out = (char *)c->fold->out + place * pp_type_size(args.out_type);
+        kernels->reduce_segments(&args, 0, runs);
+        place += runs;
+        offsets[0] = offsets[runs];
+        listed = 1;
+    }
+}
+
+/* A run is stored by the chunk in which the next one starts, or by the last. */
+static void fold_runs(const pp_compaction *c, const pp_chunk *chunk, pp_progress before)
+{
+    const pp_fold_args *fold = c->fold;
+    const pp_scan_kernels *kernels = pp_scan_kernels_for(c->isa, fold);
+    if (chunk->count && before.count) {
+        const pp_piece head = pp_total_piece(kernels, fold, chunk->begin,
+                                             chunk->begin + pp_first_mark(chunk->marks, chunk->n));
+        kernels->store(fold, pp_add_piece(kernels, fold, &head, before.open_run), before.count - 1);
+    }
+    if (chunk->count > 1)
+        fold_whole_runs(c, kernels, chunk, before.count);
+    if (chunk->begin + chunk->n == c->n) {
+        const pp_progress all = pp_add_chunk(c, chunk, before);
+        kernels->store(fold, all.open_run, all.count - 1);
+    }
+}
+
+void pp_write_chunk(const pp_compaction *c, const pp_chunk *chunk, pp_progress before)
+{
+    if (!c->size || before.count + chunk->count > c->counted.room)
+        return;
+    if (chunk->count)
+        keep_marked(c, chunk, before.count);
+    if (c->fold)
+        fold_runs(c, chunk, before);
+}
+
+parprim_status pp_end_compaction(const pp_call *call, const pp_compaction *c, int64_t count)
+{
+    if (c->size && count > c->counted.room) {
+        const pp_fault fault = {.kind = PP_FAULT_NO_ROOM, .value = count, .high = c->counted.room};
+        return call->services->fault(call, &fault);
+    }
+    *c->counted.count = count;
+    return PARPRIM_OK;
+}
+
+/* ---- On one thread ---- */
+
+parprim_status pp_compact(const pp_call *call, const pp_compaction *c)
+{
+    pp_chunk chunk;
+    pp_progress progress = {0};
+    const pp_float_mode mode = pp_enter_float_mode();
+    for (int64_t at = 0; at < c->n; at += PP_CHUNK_ITEMS) {
+        pp_mark_chunk(c, at, &chunk);
+        pp_write_chunk(c, &chunk, progress);
+        progress = pp_add_chunk(c, &chunk, progress);
+    }
+    pp_leave_float_mode(mode);
+    return pp_end_compaction(call, c, progress.count);
+}
+
+parprim_status pp_serial_copy_if(pp_call *call, const pp_copy_if_args *args)
+{
+    pp_compaction c;
+    PP_TRY(pp_plan_copy_if(call, args, &c));
+    return pp_compact(call, &c);
+}
+
+parprim_status pp_serial_reduce_by_key(pp_call *call, const pp_runs_args *args)
+{
+    pp_compaction c;
+    PP_TRY(pp_plan_runs(call, args, &c));
+    return pp_compact(call, &c);
+}

@@ -1,0 +1,34 @@
+/* Moves opaque elements to or from the places that an array of indices names. */
+#ifndef PP_INDEXED_H
+#define PP_INDEXED_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Item i of an array of unsigned integers of 4 or 8 bytes. */
+static inline int64_t pp_index_at(const void *array, size_t size, int64_t i)
+{
+    return size == sizeof(uint32_t) ? ((const uint32_t *)array)[i] : ((const int64_t *)array)[i];
+}
+
+static inline void pp_set_index(void *array, size_t size, int64_t i, int64_t value)
+{
+    if (size == sizeof(uint32_t))
+        ((uint32_t *)array)[i] = (uint32_t)value;
+    else
+        ((int64_t *)array)[i] = value;
+}
+
+/* Indices that have been checked. */
+typedef struct pp_indices {
+    const void *data;
+    size_t size;
+    int64_t count, base;
+    int64_t limit; /* the number of elements that they choose from */
+} pp_indices;
+
+/* to[i] = from[indices[begin + i]], for n elements. */
+void pp_gather(void *to, const void *from, size_t size, const pp_indices *indices, int64_t begin,
+               int64_t n);
+
+#endif
