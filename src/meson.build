@@ -48,4 +48,4 @@ parprim = declare_dependency(
 )
 meson.override_dependency('parprim', parprim)
 
-install_headers('../include/parprim.h')
+install_headers('../include/parprim.h', '../include/parprim_arrow.h')

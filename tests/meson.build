@@ -84,6 +84,7 @@ slow = executable('slow', 'slow/huge.c', 'support/main.c', dependencies: [suppor
 
 unit = executable('unit',
   'unit/arguments.c',
+  'unit/arrow.c',
   'unit/diagnostics.c',
   'unit/local_rank.c',
   'unit/macros.c',
