@@ -20,8 +20,19 @@ END
 }
 
 good='parprim_sort_by_key(NULL, d, s, 1, 0) + parprim_sort_by_key(NULL, i, pp, 1, 0) +
-    parprim_exclusive_scan(NULL, PARPRIM_SUM, d, 1, d, NULL)'
-program "$good" | "${compiler[@]}" -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Werror -
+    parprim_exclusive_scan(NULL, PARPRIM_SUM, d, 1, d, NULL) + parprim_fill(NULL, s, 1, s) +
+    parprim_gather(NULL, pp, 1, i, 1, pp, 0) + parprim_dot(NULL, (const double *)cv, d, 1, d) +
+    parprim_copy_if(NULL, s, d, 1, PARPRIM_LT, (const double *)cv, s, NULL)'
+strict=(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wundef -Werror)
+program "$good" | "${compiler[@]}" "${strict[@]}" -
+
+# The Arrow header: alone, and after another copy of Arrow's definitions.
+echo '#include <parprim_arrow.h>' | "${compiler[@]}" "${strict[@]}" -
+{
+    echo '#include <stdint.h>'
+    sed -n '/^#ifndef ARROW_C_DATA_INTERFACE/,/^#endif/p' "$include/parprim_arrow.h"
+    echo '#include <parprim_arrow.h>'
+} | "${compiler[@]}" "${strict[@]}" -
 
 misuses=(
     'parprim_sort(NULL, v, 1, 0)'
@@ -36,6 +47,24 @@ misuses=(
     'parprim_argsort(NULL, i, 1, v, 0)'
     'parprim_segmented_sort(NULL, i, 1, cv, 1, 0)'
     'parprim_segmented_sort_by_key(NULL, d, v, 1, i, 1, 0)'
+    'parprim_argsort_columns(NULL, NULL, 0, 1, v, 0)'
+    'parprim_fill(NULL, d, 1, i)'
+    'parprim_fill(NULL, v, 1, cv)'
+    'parprim_sequence(NULL, s, 1, 0)'
+    'parprim_gather(NULL, d, 1, i, 1, s, 0)'
+    'parprim_gather(NULL, d, 1, cv, 1, d, 0)'
+    'parprim_scatter(NULL, d, i, 1, v, 1, 0)'
+    'parprim_count_if(NULL, d, 1, PARPRIM_EQ, i, NULL)'
+    'parprim_copy_if(NULL, d, i, 1, PARPRIM_EQ, i, s, NULL)'
+    'parprim_copy_if(NULL, d, i, 1, PARPRIM_EQ, d, d, NULL)'
+    'parprim_unique(NULL, d, 1, i, NULL)'
+    'parprim_reduce_by_key(NULL, PARPRIM_SUM, i, d, 1, d, d, NULL)'
+    'parprim_reduce_by_key(NULL, PARPRIM_SUM, i, d, 1, i, v, NULL)'
+    'parprim_lower_bound(NULL, d, 1, i, 1, i, 0)'
+    'parprim_upper_bound(NULL, d, 1, cv, 1, i, 0)'
+    'parprim_argmin(NULL, cv, 1, NULL, 0)'
+    'parprim_argmax(NULL, ld, 1, NULL, 0)'
+    'parprim_dot(NULL, d, i, 1, d)'
 )
 status=0
 for misuse in "${misuses[@]}"; do

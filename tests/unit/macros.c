@@ -91,6 +91,65 @@ MACRO_TEST(segmented_calls)
     expect_same(sums, exclusive);
 }
 
+typedef struct word {
+    char letters[3];
+} word;
+
+MACRO_TEST(moving_calls)
+{
+    const word filler = {"--"}, words[] = {{"ab"}, {"cd"}};
+    word out[3];
+    size_t index[2];
+    expect_ok(parprim_fill(&serial, out, 3, &filler));
+    expect_ok(parprim_sequence(&serial, index, 2, 1));
+    expect_ok(parprim_scatter(&serial, words, index, 2, out, 3, 0));
+    expect_same(out, "--\0ab\0cd");
+    expect_ok(parprim_gather(&serial, words, 2, index, 2, out, PARPRIM_ONE_BASED));
+    expect_same(out, "ab\0cd\0cd");
+}
+
+MACRO_TEST(counting_calls)
+{
+    const word words[] = {{"ab"}, {"cd"}, {"ef"}};
+    const float keys[] = {-1, -1, 2}, limit = 0, distinct[] = {-1, 2};
+    word kept[2];
+    int64_t count = 0;
+    expect_ok(parprim_count_if(&serial, keys, 3, PARPRIM_GT, &limit, &count));
+    cr_expect(count == 1);
+    expect_ok(parprim_copy_if(&serial, words, keys, 3, PARPRIM_LT, &limit, kept, &count));
+    expect_same(kept, "ab\0cd");
+
+    const uint8_t items[] = {200, 100, 50};
+    const int totals[] = {300, 50};
+    float out_keys[2];
+    int sums[2];
+    expect_ok(parprim_unique(&serial, keys, 3, out_keys, &count));
+    expect_same(out_keys, distinct);
+    expect_ok(parprim_reduce_by_key(&serial, PARPRIM_SUM, keys, items, 3, out_keys, sums, &count));
+    expect_same(sums, totals);
+}
+
+MACRO_TEST(finding_calls)
+{
+    const short keys[] = {-200, 7, 7, 300};
+    unsigned place = 0, order[4];
+    expect_ok(parprim_lower_bound(&serial, keys, 4, keys + 1, 1, &place, 0));
+    cr_expect(place == 1);
+    expect_ok(parprim_upper_bound(&serial, keys, 4, keys + 1, 1, &place, 0));
+    cr_expect(place == 3);
+
+    int64_t least = 9, greatest = 9, product = 0;
+    expect_ok(parprim_argmin(&serial, keys, 4, &least, 0));
+    expect_ok(parprim_argmax(&serial, keys, 4, &greatest, 0));
+    expect_ok(parprim_dot(&serial, keys, keys, 4, &product));
+    cr_expect(least == 0 && greatest == 3 && product == 130098);
+
+    const parprim_column column = {PARPRIM_I16, PARPRIM_DESCENDING, 0, keys};
+    const unsigned descending[] = {3, 1, 2, 0};
+    expect_ok(parprim_argsort_columns(&serial, &column, 1, 4, order, 0));
+    expect_same(order, descending);
+}
+
 static int evaluations;
 
 static int *counted(int *pointer)
@@ -106,4 +165,13 @@ MACRO_TEST(arguments_are_evaluated_once)
     expect_ok(
         parprim_segmented_sort_by_key(&serial, counted(a), counted(b), 1, counted(offsets), 1, 0));
     cr_expect(evaluations == 6);
+
+    int64_t count;
+    expect_ok(parprim_fill(&serial, counted(b), 1, counted(a)));
+    expect_ok(parprim_gather(&serial, counted(a), 1, counted(offsets), 1, counted(b), 0));
+    expect_ok(parprim_copy_if(&serial, counted(a), counted(a), 1, PARPRIM_EQ, counted(a),
+                              counted(b), &count));
+    expect_ok(parprim_reduce_by_key(&serial, PARPRIM_SUM, counted(a), counted(b), 1, counted(a),
+                                    counted(b), &count));
+    cr_expect(evaluations == 19);
 }
