@@ -55,6 +55,28 @@ PP_INLINE vec keys_of(vec ranks, lane flip)
 #endif
 }
 
+#if PP_BITS < 32
+/* GCC would convert these a lane at a time. */
+PP_INLINE vec widen_keys(key_vec keys)
+{
+#if defined(__AVX512F__) && PP_BITS == 16
+    return (vec)_mm512_cvtepu16_epi32((__m256i)keys);
+#elif defined(__AVX512F__)
+    return (vec)_mm512_cvtepu8_epi32((__m128i)keys);
+#elif defined(__AVX2__) && PP_BITS == 16
+    return (vec)_mm256_cvtepu16_epi32((__m128i)keys);
+#elif defined(__AVX2__)
+    return (vec)_mm256_cvtepu8_epi32(_mm_cvtsi64_si128((long long)keys));
+#elif defined(__aarch64__) && PP_BITS == 16
+    return vmovl_u16(keys);
+#elif defined(__aarch64__)
+    return vmovl_u16(vget_low_u16(vmovl_u8(vcreate_u8((uint32_t)keys))));
+#else
+    return __builtin_convertvector(keys, vec);
+#endif
+}
+#endif
+
 /* A vector of keys, or the `left` that there are and then copies of `rest`. */
 PP_INLINE vec load_keys(const key *keys, int64_t left, key rest)
 {
@@ -66,7 +88,7 @@ PP_INLINE vec load_keys(const key *keys, int64_t left, key rest)
         memcpy(&narrow, keys, sizeof narrow);
     else
         memcpy(&narrow, keys, left * sizeof *keys);
-    return __builtin_convertvector(narrow, vec);
+    return widen_keys(narrow);
 #endif
 }
 
