@@ -4,9 +4,6 @@
 #include "backend_serial/float_mode.h"
 #include "backend_serial/output.h"
 
-/* Items whose runs are listed at a time. */
-enum { LIST_ITEMS = 1024 };
-
 /* ---- Plans ---- */
 
 static pp_interval ranks_between(uint64_t low, uint64_t high)
@@ -114,46 +111,6 @@ static void keep_marked(const pp_compaction *c, const pp_chunk *chunk, int64_t p
     pp_close_output(&output);
 }
 
-/* The runs between the chunk's marks are segments, whose offsets are listed a few at a time. */
-static void fold_whole_runs(const pp_compaction *c, const pp_scan_kernels *kernels,
-                            const pp_chunk *chunk, int64_t place)
-{
-    int64_t offsets[1 + LIST_ITEMS], listed = 0;
-    pp_fold_args args = *c->fold;
-    for (int64_t i = 0; i < chunk->n; i += LIST_ITEMS) {
-        listed +=
-            c->isa->marks->list(offsets + listed, chunk->begin + i,
-                                chunk->marks + i / PP_WORD_MARKS, pp_min(LIST_ITEMS, chunk->n - i));
-        if (listed < 2)
-            continue;
-        const int64_t runs = listed - 1;
-        args.segments = (pp_segments){.offsets = offsets, .type = PARPRIM_I64, .count = runs};
-        args.out = (char *)c->fold->out + place * pp_type_size(args.out_type);
-        kernels->reduce_segments(&args, 0, runs);
-        place += runs;
-        offsets[0] = offsets[runs];
-        listed = 1;
-    }
-}
-
-/* A run is stored by the chunk in which the next one starts, or by the last. */
-static void fold_runs(const pp_compaction *c, const pp_chunk *chunk, pp_progress before)
-{
-    const pp_fold_args *fold = c->fold;
-    const pp_scan_kernels *kernels = pp_scan_kernels_for(c->isa, fold);
-    if (chunk->count && before.count) {
-        const pp_piece head = pp_total_piece(kernels, fold, chunk->begin,
-                                             chunk->begin + pp_first_mark(chunk->marks, chunk->n));
-        kernels->store(fold, pp_add_piece(kernels, fold, &head, before.open_run), before.count - 1);
-    }
-    if (chunk->count > 1)
-        fold_whole_runs(c, kernels, chunk, before.count);
-    if (chunk->begin + chunk->n == c->n) {
-        const pp_progress all = pp_add_chunk(c, chunk, before);
-        kernels->store(fold, all.open_run, all.count - 1);
-    }
-}
-
 void pp_write_chunk(const pp_compaction *c, const pp_chunk *chunk, pp_progress before)
 {
     if (!c->size || before.count + chunk->count > c->counted.room)
@@ -161,7 +118,7 @@ void pp_write_chunk(const pp_compaction *c, const pp_chunk *chunk, pp_progress b
     if (chunk->count)
         keep_marked(c, chunk, before.count);
     if (c->fold)
-        fold_runs(c, chunk, before);
+        pp_fold_runs(c, chunk, before);
 }
 
 parprim_status pp_end_compaction(const pp_call *call, const pp_compaction *c, int64_t count)

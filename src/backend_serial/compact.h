@@ -43,6 +43,9 @@ void pp_mark_chunk(const pp_compaction *c, int64_t begin, pp_chunk *chunk);
 pp_progress pp_add_chunk(const pp_compaction *c, const pp_chunk *chunk, pp_progress before);
 void pp_write_chunk(const pp_compaction *c, const pp_chunk *chunk, pp_progress before);
 
+/* The part of that which reduces the runs. */
+void pp_fold_runs(const pp_compaction *c, const pp_chunk *chunk, pp_progress before);
+
 /* Stores the count, or reports that it had no room. */
 parprim_status pp_end_compaction(const pp_call *call, const pp_compaction *c, int64_t count);
 

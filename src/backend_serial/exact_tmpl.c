@@ -15,8 +15,8 @@
 #endif
 
 enum {
-    BLOCK = 4096 / sizeof(lane), /* items converted at a time */
-    CHAINS = 4,                  /* independent totals, to hide the operator's latency */
+    BLOCK = PP_SCAN_GROUP_BYTES / sizeof(lane), /* items converted at a time */
+    CHAINS = 4, /* independent totals, to hide the operator's latency */
 };
 
 typedef enum basic_op { ADD, MULTIPLY, MIN, OR, XOR } basic_op;
@@ -224,6 +224,52 @@ PP_INLINE void fold_segments(basic_op op, bool scans, const pp_fold_args *shared
     }
 }
 
+PP_INLINE lane combine_items(basic_op op, lane a, lane b)
+{
+    switch (op) {
+    case ADD: return a + b;
+    case MULTIPLY: return 1U * a * b;
+    case MIN: return a < b ? a : b;
+    case OR: return a | b;
+    default: return a ^ b;
+    }
+}
+
+/* Item by item, but without a branch: a mark masks the running value down to the neutral one. */
+PP_INLINE void scan_codes(basic_op op, lane *codes, const lane *starts)
+{
+    lane running = 0;
+    PP_UNROLL_4
+    for (int i = 0; i < BLOCK; i++) {
+        const lane before = (running & ~starts[i]) | (neutral(op)[0] & starts[i]);
+        codes[i] = running = combine_items(op, before, codes[i]);
+    }
+}
+
+static void scan_marked(const pp_fold_args *args, int64_t begin, const uint64_t *marks,
+                        void *results)
+{
+    const basic_op op = basic_op_of(args);
+    const vec flip = flip_of(op, args);
+    const lane *in = pp_fetch(results, sizeof(lane), args->in, args->in_type, begin, BLOCK);
+    _Alignas(vec) lane starts[BLOCK];
+    lane *codes = results;
+    for (int i = 0; i < BLOCK; i += LANES) {
+        pp_prefetch_ahead(in + i, 1);
+        store(codes + i, encode(load(in + i), flip));
+        store(starts + i, lanes_of_bits(marks[i / 64] >> i % 64));
+    }
+    switch (op) {
+    case ADD: scan_codes(ADD, codes, starts); break;
+    case MULTIPLY: scan_codes(MULTIPLY, codes, starts); break;
+    case MIN: scan_codes(MIN, codes, starts); break;
+    case OR: scan_codes(OR, codes, starts); break;
+    default: scan_codes(XOR, codes, starts); break;
+    }
+    for (int i = 0; i < BLOCK; i += LANES)
+        store(codes + i, decode(load(codes + i), flip));
+}
+
 /* ---- Entry points: each loop is specialised for each operator ---- */
 
 typedef enum task { TOTAL, SCAN, REDUCE_SEGMENTS, SCAN_SEGMENTS } task;
@@ -313,4 +359,6 @@ const pp_scan_kernels PP_PER_ELEMENT(pp_exact_scan) = {
     .store = store_prefix,
     .scan_segments = scan_segments,
     .reduce_segments = reduce_segments,
+    .scan_marked = scan_marked,
+    .short_segment = 24,
 };

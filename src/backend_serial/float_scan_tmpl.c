@@ -110,11 +110,13 @@ PP_INLINE void walk_items(bool multiply, output writes, bases *b, const real *in
     close_run(multiply, b, running, at + n);
 }
 
-/* Leaves each item's running sum in `sums`, and returns the runs' totals. */
+/* Leaves each item's running sum in `sums`, and returns the runs' totals. A run's entry in
+ * `restarts`, if that is given, has a bit for each item at which its sum starts again. */
 PP_INLINE real_vec sum_runs(bool multiply, output writes, const real *in, int runs,
-                            vec sums[RUN_VECTORS][LANES])
+                            const lane *restarts, vec sums[RUN_VECTORS][LANES])
 {
-    vec running = splat_real(neutral_real(multiply));
+    const vec neutral = splat_real(neutral_real(multiply));
+    vec running = neutral;
     for (int v = 0; v < RUN_VECTORS; v++) {
         vec square[LANES];
         PP_UNROLL
@@ -123,6 +125,9 @@ PP_INLINE real_vec sum_runs(bool multiply, output writes, const real *in, int ru
         transpose(square);
         PP_UNROLL
         for (int i = 0; i < LANES; i++) {
+            if (restarts)
+                running = choose((vec)((load(restarts) & (lane)1 << (v * LANES + i)) == 0), running,
+                                 neutral);
             const vec before = running;
             running = apply_lanes(multiply, running, square[i]);
             square[i] = writes == EXCLUSIVE ? before : running;
@@ -141,7 +146,7 @@ PP_INLINE void walk_slab(bool multiply, output writes, bool streams, bases *b, c
                          real *out, int64_t at, int runs)
 {
     vec sums[RUN_VECTORS][LANES];
-    const real_vec totals = sum_runs(multiply, writes, in, runs, sums);
+    const real_vec totals = sum_runs(multiply, writes, in, runs, NULL, sums);
     for (int r = 0; r < runs; r++, at += RUN) {
         pp_prefetch_ahead(in + r * RUN, PP_SCAN_RUN_BYTES);
         if (writes != NOTHING && !streams)
@@ -310,6 +315,44 @@ static void reduce_segments(const pp_fold_args *args, int64_t first, int64_t las
         fold_segments(false, NOTHING, args, first, last);
 }
 
+/* Within a group, only the items of a run before its first mark have a base. Returns the last
+ * result, which is the next run's base. */
+PP_INLINE real scan_marked_slab(bool multiply, const real *in, const uint64_t *marks, int at,
+                                real base, real *results)
+{
+    lane restarts[LANES];
+    vec sums[RUN_VECTORS][LANES];
+    for (int r = 0, item = at; r < LANES; r++, item += RUN)
+        restarts[r] = marks[item / 64] >> item % 64 & UINT64_MAX >> (64 - RUN);
+    sum_runs(multiply, INCLUSIVE, in, LANES, restarts, sums);
+    for (int r = 0; r < LANES; r++, results += RUN) {
+        const uint64_t based = ~restarts[r] & (restarts[r] - 1);
+        pp_prefetch_ahead(in + r * RUN, PP_SCAN_RUN_BYTES);
+        PP_UNROLL
+        for (int v = 0; v < RUN_VECTORS; v++) {
+            const vec sum = choose(lanes_of_bits(based >> v * LANES),
+                                   apply_lanes(multiply, splat_real(base), sums[v][r]), sums[v][r]);
+            store(results + v * LANES, canonical_lanes(sum));
+        }
+        base = results[RUN - 1];
+    }
+    return base;
+}
+
+static void scan_marked(const pp_fold_args *args, int64_t begin, const uint64_t *marks,
+                        void *results)
+{
+    _Alignas(vec) real buffer[LANES * RUN];
+    real base = 0;
+    for (int at = 0; at < GROUP; at += LANES * RUN) {
+        const real *in =
+            pp_fetch(buffer, sizeof(real), args->in, args->in_type, begin + at, LANES * RUN);
+        real *out = (real *)results + at;
+        base = args->op == PARPRIM_PRODUCT ? scan_marked_slab(true, in, marks, at, base, out)
+                                           : scan_marked_slab(false, in, marks, at, base, out);
+    }
+}
+
 const pp_scan_kernels PP_PER_ELEMENT(pp_float_scan) = {
     .start = start,
     .tile_total = tile_total,
@@ -318,4 +361,6 @@ const pp_scan_kernels PP_PER_ELEMENT(pp_float_scan) = {
     .store = store_prefix,
     .scan_segments = scan_segments,
     .reduce_segments = reduce_segments,
+    .scan_marked = scan_marked,
+    .short_segment = GROUP / 4,
 };

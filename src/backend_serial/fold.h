@@ -13,7 +13,8 @@
 
 enum {
     PP_REDUCE_TILE_BYTES = PP_REDUCE_ROW_BYTES * PP_REDUCE_TILE_ROWS,
-    PP_SCAN_TILE_BYTES = PP_SCAN_RUN_BYTES * PP_SCAN_GROUP_RUNS * PP_SCAN_TILE_GROUPS,
+    PP_SCAN_GROUP_BYTES = PP_SCAN_RUN_BYTES * PP_SCAN_GROUP_RUNS,
+    PP_SCAN_TILE_BYTES = PP_SCAN_GROUP_BYTES * PP_SCAN_TILE_GROUPS,
     /* A chunk of 256 KiB is still in the second cache when it is read again. */
     PP_CHUNK_TILES = 8,
 };
@@ -43,6 +44,12 @@ typedef struct pp_scan_kernels {
     /* Whole segments, first to last - 1. */
     void (*scan_segments)(const pp_fold_args *args, int64_t first, int64_t last);
     void (*reduce_segments)(const pp_fold_args *args, int64_t first, int64_t last);
+    /* An inclusive scan, into `results`, of the PP_SCAN_GROUP_BYTES of output from `begin` on, that
+     * starts again at each mark. Those before the first mark may be anything. */
+    void (*scan_marked)(const pp_fold_args *args, int64_t begin, const uint64_t *marks,
+                        void *results);
+    /* Segments of this mean length or less are reduced faster by scan_marked. */
+    int short_segment;
 } pp_scan_kernels;
 
 const pp_reduce_kernels *pp_reduce_kernels_for(const pp_isa *isa, const pp_fold_args *args);

@@ -1,7 +1,7 @@
 /* Gather and scatter: one pass checks the indices, and another follows them.
  *
  * Far-flung elements are asked for well before they are needed, so that many are on their way at
- * once. A block of indices that keeps to a small stretch of memory is spared that.
+ * once. A block of indices that keeps to a small stretch of memory needs less of that.
  */
 #include "backend_serial/indexed.h"
 
@@ -11,10 +11,17 @@
 #include "backend_serial/share.h"
 
 enum {
+    /* Elements that are asked for, and then moved, together. */
+    GROUP = 8,
     /* About as many misses as a core's second cache can have open. */
-    LEAD = 48,
+    FAR_LEAD = 48,
+    /* Near elements share lines, so one of a group is asked for, and earlier. */
+    NEAR_LEAD = 512,
+    NEAR_SPACING = 4,
     /* Elements within this many bytes are soon all in the second cache. */
-    NEAR_BYTES = 256 << 10,
+    CACHED_BYTES = 256 << 10,
+    /* Short enough to judge a block's nearness by. */
+    BLOCK_ITEMS = 512,
     /* Elements: some tens of microseconds, if they are near. */
     MOVE_GRAIN = 16 << 10,
 };
@@ -26,7 +33,8 @@ typedef struct block {
     const char *from;
     const void *indices;
     int64_t base, n;
-    int64_t leading; /* so many of the first elements each ask for a later one */
+    int64_t left; /* indices from the block's first to the array's end */
+    bool is_near;
 } block;
 
 PP_INLINE void move_element(bool scatters, size_t size, size_t index_size, block b, int64_t i)
@@ -36,18 +44,32 @@ PP_INLINE void move_element(bool scatters, size_t size, size_t index_size, block
                     size);
 }
 
+PP_INLINE void ask_for(bool scatters, size_t size, size_t index_size, block b, int64_t i)
+{
+    const int64_t place = pp_index_at(b.indices, index_size, i) - b.base;
+    const char *element = (scatters ? b.to : b.from) + place * size;
+    pp_prefetch(element, 1);
+    if (size > sizeof(uint64_t))
+        pp_prefetch(element + size - 1, 1);
+}
+
 PP_INLINE void move_elements(bool scatters, size_t size, size_t index_size, block b)
 {
+    const int64_t leading = pp_min(b.n, b.left - (b.is_near ? NEAR_LEAD : FAR_LEAD));
     int64_t i = 0;
-    for (; i < b.leading; i++) {
-        const int64_t later = pp_index_at(b.indices, index_size, i + LEAD) - b.base;
-        const char *element = (scatters ? b.to : b.from) + later * size;
-        pp_prefetch(element, 1);
-        if (size > sizeof(uint64_t))
-            pp_prefetch(element + size - 1, 1);
-        move_element(scatters, size, index_size, b, i);
+    for (; i + GROUP <= leading; i += GROUP) {
+        pp_prefetch_ahead((const char *)b.indices + i * index_size, 1);
+        if (scatters)
+            pp_prefetch_ahead(b.from + i * size, 1);
+        if (b.is_near) {
+            ask_for(scatters, size, index_size, b, i + NEAR_LEAD);
+        } else {
+            for (int g = 0; g < GROUP; g++)
+                ask_for(scatters, size, index_size, b, i + g + FAR_LEAD);
+        }
+        for (int g = 0; g < GROUP; g++)
+            move_element(scatters, size, index_size, b, i + g);
     }
-    PP_UNROLL_4
     for (; i < b.n; i++)
         move_element(scatters, size, index_size, b, i);
 }
@@ -63,28 +85,28 @@ PP_INLINE void move_sized(bool scatters, size_t size, size_t index_size, block b
 }
 
 /* Three of the indices are enough to judge by, since only speed depends on it. */
-static bool is_near(const char *elements, size_t size, const pp_indices *indices, int64_t begin,
-                    int64_t n)
+static bool is_near(size_t size, const pp_indices *indices, int64_t begin, int64_t n)
 {
-    if (indices->limit * size <= NEAR_BYTES)
-        return true;
     const int64_t first = pp_index_at(indices->data, indices->size, begin);
     const int64_t middle = pp_index_at(indices->data, indices->size, begin + n / 2);
     const int64_t last = pp_index_at(indices->data, indices->size, begin + n - 1);
-    const int64_t bytes = (last - first) * (int64_t)size;
-    if (middle < first || middle > last || bytes > n * PP_CACHE_LINE / 4)
-        return false;
-    pp_prefetch(elements + (last - indices->base) * size, bytes);
-    return true;
+    const int64_t spread =
+        pp_max(pp_max(first, middle), last) - pp_min(pp_min(first, middle), last);
+    return indices->limit * size <= CACHED_BYTES || spread <= NEAR_SPACING * n;
 }
 
 PP_INLINE void move_block(bool scatters, char *to, const char *from, size_t size,
                           const pp_indices *indices, int64_t begin, int64_t n)
 {
-    block b = {to, from, (const char *)indices->data + begin * indices->size, indices->base, n, 0};
-    pp_prefetch_ahead(b.indices, n * indices->size);
-    if (!is_near(scatters ? to : from, size, indices, begin, n))
-        b.leading = pp_min(n, indices->count - begin - LEAD);
+    const block b = {
+        .to = to,
+        .from = from,
+        .indices = (const char *)indices->data + begin * indices->size,
+        .base = indices->base,
+        .n = n,
+        .left = indices->count - begin,
+        .is_near = is_near(size, indices, begin, n),
+    };
     if (indices->size == sizeof(uint32_t))
         move_sized(scatters, size, sizeof(uint32_t), b);
     else
@@ -153,7 +175,6 @@ static void scatter_part(void *argument, pp_part part)
     for (int64_t at = part.begin, n; at < part.end; at += n) {
         n = pp_min(job->block_items, part.end - at);
         const char *from = (const char *)job->args->in + at * size;
-        pp_prefetch_ahead(from, pp_min(n * (int64_t)size, PP_BLOCK_BYTES));
         move_block(true, job->args->out, from, size, &job->indices, at, n);
     }
 }
@@ -165,7 +186,7 @@ parprim_status pp_cpu_move(pp_share *share, pp_call *call, const pp_move_args *a
     move_job job = {
         .args = args,
         .indices = {args->index, index_size, args->n, args->base, args->limit},
-        .block_items = pp_clamp(PP_BLOCK_BYTES / size, 1, 256),
+        .block_items = pp_clamp(PP_BLOCK_BYTES / size, 1, BLOCK_ITEMS),
         .first_bad = first_bad,
     };
     PP_TRY(pp_choose_isa(call, &job.isa));

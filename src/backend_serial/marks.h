@@ -20,8 +20,6 @@ typedef struct pp_mark_kernels {
     int64_t (*count)(const uint64_t *marks, int64_t n);
     /* Copies the marked ones of n elements, and returns their number. */
     int64_t (*compress)(void *to, const void *from, size_t size, const uint64_t *marks, int64_t n);
-    /* Writes the marks' positions, plus `first`, and returns their number. */
-    int64_t (*list)(int64_t *positions, int64_t first, const uint64_t *marks, int64_t n);
 } pp_mark_kernels;
 
 static inline int64_t pp_mark_words(int64_t n)

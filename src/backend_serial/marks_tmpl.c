@@ -77,18 +77,7 @@ static int64_t compress(void *to, const void *from, size_t size, const uint64_t 
     }
 }
 
-static int64_t list(int64_t *positions, int64_t first, const uint64_t *marks, int64_t n)
-{
-    int64_t count = 0;
-    for (int64_t w = 0; w < pp_mark_words(n); w++, first += PP_WORD_MARKS) {
-        for (uint64_t word = marks[w]; word;)
-            positions[count++] = first + pp_take_mark(&word);
-    }
-    return count;
-}
-
 const pp_mark_kernels PP_PER_ISA(pp_marks) = {
     .count = count_marks,
     .compress = compress,
-    .list = list,
 };

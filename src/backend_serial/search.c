@@ -1,8 +1,11 @@
 /* lower_bound and upper_bound, with the probes that pp_search_args prescribes.
  *
- * Every needle takes the same number of steps, so a batch of them steps together: no branch depends
- * on a key, and each probe is asked for a whole step before it is read. While a batch's least and
- * greatest needles go the same way, so do all between. Needles in order thus share most steps.
+ * Every needle takes the same steps, so a batch of them steps together: no branch depends on a key,
+ * and all of a step's probes are asked for before one is read. While a batch's least and greatest
+ * needles go the same way, so do all between, and needles in order thus share most steps.
+ *
+ * The first probes lie far apart, often by a power of two, and would push each other out of the
+ * caches. Given enough needles, those are copied into a compact tree.
  */
 #include "backend_serial/keys.h"
 #include "backend_serial/output.h"
@@ -11,24 +14,45 @@
 
 enum {
     BATCH = 128,
+    /* Needles that go down the tree together, in registers. */
+    GROUP = 8,
     /* Keys within this many bytes are soon all in a cache. */
     NEAR_BYTES = 64 << 10,
     /* Probes: some tens of microseconds, if they are near. */
     PROBE_GRAIN = 32 << 10,
+    /* A tree of 1 MiB stays in the second cache. */
+    MAX_TREE_STEPS = 16,
+    /* One thread builds it, so there must be many needles for each node. */
+    NEEDLES_PER_NODE = 256,
+    MIN_TREE_STEPS = 4,
 };
 
-/* A key is `below` a needle if its rank, with `flip` inverted, is less. An upper bound reverses the
- * ranks and moves on past the keys that are not below, which passes ties too. */
+/* A key goes before a needle if its rank is below the needle's bound: the needle's own rank, or the
+ * next for an upper bound. */
 typedef struct search_job {
     const pp_isa *isa;
-    const pp_search_args *args;
+    pp_search_args args;
     uint64_t flip;
+    /* Node 1 has the first probe's rank, and node k leads to 2k and 2k + 1. Leaves hold places. */
+    uint64_t *tree;
+    int tree_steps;
 } search_job;
 
 typedef struct batch {
     int n;
-    uint64_t needles[BATCH], places[BATCH];
+    uint64_t bounds[BATCH], places[BATCH];
 } batch;
+
+/* The search so far: it is at `place` with `length` keys left, after so many steps. */
+typedef struct path {
+    uint64_t place, length, node;
+    int steps;
+} path;
+
+static uint64_t stride_for(uint64_t length)
+{
+    return length > 1 ? length / 2 : 1;
+}
 
 PP_INLINE uint64_t rank_at(parprim_type type, const void *keys, uint64_t i, uint64_t flip)
 {
@@ -37,54 +61,115 @@ PP_INLINE uint64_t rank_at(parprim_type type, const void *keys, uint64_t i, uint
     return pp_rank(type, bits) ^ flip;
 }
 
-/* Moves each needle on by `stride` if the last key of that stride goes before it. */
-PP_INLINE void step(parprim_type type, bool prefetches, const search_job *job, batch *b,
-                    uint64_t stride, uint64_t next_stride)
+/* ---- The tree ---- */
+
+static void build_tree(const search_job *job)
+{
+    const parprim_type type = job->args.key_type;
+    const uint64_t flip = job->flip ^ pp_rank_flip(&(pp_sort_args){.key_type = type});
+    uint64_t *tree = job->tree, length = job->args.n_sorted;
+    tree[1] = 0;
+    for (int step = 0; step < job->tree_steps; step++, length -= stride_for(length)) {
+        for (size_t node = (size_t)1 << step; node < (size_t)2 << step; node++) {
+            tree[2 * node] = tree[node];
+            tree[2 * node + 1] = tree[node] + stride_for(length);
+            tree[node] = rank_at(type, job->args.sorted, tree[2 * node + 1] - 1, flip);
+        }
+    }
+}
+
+/* Takes the batch from the path that it shares to the leaves, and returns the length left. */
+static uint64_t walk_tree(const search_job *job, path shared, batch *b)
+{
+    const uint64_t *tree = job->tree;
+    for (int first = 0; first < b->n; first += GROUP) {
+        uint64_t nodes[GROUP];
+        PP_UNROLL
+        for (int i = 0; i < GROUP; i++)
+            nodes[i] = shared.node;
+        for (int step = shared.steps; step < job->tree_steps; step++) {
+            PP_UNROLL
+            for (int i = 0; i < GROUP; i++)
+                nodes[i] += nodes[i] + (tree[nodes[i]] < b->bounds[first + i]);
+        }
+        PP_UNROLL
+        for (int i = 0; i < GROUP; i++)
+            b->places[first + i] = tree[nodes[i]];
+    }
+    for (; shared.steps < job->tree_steps; shared.steps++)
+        shared.length -= stride_for(shared.length);
+    return shared.length;
+}
+
+/* ---- The keys themselves ---- */
+
+PP_INLINE path shared_path(parprim_type type, const search_job *job, pp_bounds bounds)
+{
+    path p = {.length = job->args.n_sorted, .node = 1};
+    for (; p.length; p.steps++) {
+        const uint64_t stride = stride_for(p.length);
+        const uint64_t probe = rank_at(type, job->args.sorted, p.place + stride - 1, job->flip);
+        const bool moves = probe < bounds.low;
+        if (moves != (probe < bounds.high))
+            break;
+        p.place += moves ? stride : 0;
+        p.node += p.node + moves;
+        p.length -= stride;
+    }
+    return p;
+}
+
+PP_INLINE void walk_keys(parprim_type type, const search_job *job, uint64_t length, bool is_far,
+                         batch *b)
 {
     const size_t size = pp_type_size(type);
-    const char *sorted = job->args->sorted, *probed = sorted + (stride - 1) * size;
-    const uint64_t flip = job->flip, inverts = -(uint64_t)job->args->upper;
-    for (int i = 0, n = b->n; i < n; i++) {
-        const uint64_t is_below =
-            -(uint64_t)(rank_at(type, probed, b->places[i], flip) < b->needles[i]);
-        b->places[i] += (is_below ^ inverts) & stride;
-        if (prefetches)
-            pp_prefetch(sorted + (b->places[i] + next_stride - 1) * size, 1);
+    const uint64_t flip = job->flip;
+    const int n = b->n;
+    for (; length; length -= stride_for(length)) {
+        const uint64_t stride = stride_for(length);
+        const char *probes = (const char *)job->args.sorted + (stride - 1) * size;
+        for (int i = 0; is_far && stride * size >= PP_CACHE_LINE / 4 && i < n; i++)
+            pp_prefetch(probes + b->places[i] * size, 1);
+        PP_UNROLL_4
+        for (int i = 0; i < n; i++) {
+            const uint64_t probe = rank_at(type, probes, b->places[i], flip);
+            b->places[i] += -(uint64_t)(probe < b->bounds[i]) & stride;
+        }
     }
 }
 
 PP_INLINE void search_batch(parprim_type type, const search_job *job, int64_t begin, batch *b)
 {
-    const pp_search_args *args = job->args;
-    const size_t size = pp_type_size(type);
-    uint64_t least = UINT64_MAX, greatest = 0;
-    for (int i = 0; i < b->n; i++) {
-        const uint64_t rank = b->needles[i] = rank_at(type, args->needles, begin + i, job->flip);
-        least = rank < least ? rank : least;
-        greatest = rank > greatest ? rank : greatest;
+    pp_bounds all = {.low = UINT64_MAX};
+    for (int i = 0, n = b->n; i < n; i++) {
+        const uint64_t bound =
+            rank_at(type, job->args.needles, begin + i, job->flip) + job->args.upper;
+        b->bounds[i] = bound;
+        all.low = bound < all.low ? bound : all.low;
+        all.high = bound > all.high ? bound : all.high;
     }
+    for (int i = b->n; i % GROUP; i++)
+        b->bounds[i] = 0;
 
-    uint64_t at = 0, length = args->n_sorted;
-    for (; length > 1; length -= length / 2) {
-        const uint64_t probe = rank_at(type, args->sorted, at + length / 2 - 1, job->flip);
-        if ((probe < least) != (probe < greatest))
-            break;
-        at += (probe < least) != args->upper ? length / 2 : 0;
+    const path shared = shared_path(type, job, all);
+    uint64_t length = shared.length;
+    if (shared.steps < job->tree_steps) {
+        length = walk_tree(job, shared, b);
+    } else {
+        for (int i = 0, n = b->n; i < n; i++)
+            b->places[i] = shared.place;
     }
-    for (int i = 0; i < b->n; i++)
-        b->places[i] = at;
+    walk_keys(type, job, length, shared.length * pp_type_size(type) > NEAR_BYTES, b);
 
-    const bool is_far = length * size > NEAR_BYTES;
-    for (; is_far && length * size > PP_CACHE_LINE / 4; length -= length / 2)
-        step(type, true, job, b, length / 2, (length - length / 2) / 2);
-    for (; length; length = length > 1 ? length - length / 2 : 0)
-        step(type, false, job, b, length > 1 ? length / 2 : 1, 0);
+    /* The greatest rank of 64 bits has no next, and every key goes before it. */
+    for (int i = 0; job->args.upper && !all.low && i < b->n; i++)
+        b->places[i] = b->bounds[i] ? b->places[i] : (uint64_t)job->args.n_sorted;
 }
 
 static void search_part(void *argument, pp_part part)
 {
     const search_job job = *(const search_job *)argument; /* a copy that no store can alias */
-    const pp_search_args *args = job.args;
+    const pp_search_args *args = &job.args;
     const size_t size = pp_type_size(args->key_type);
     batch b;
     pp_output output;
@@ -109,9 +194,21 @@ static void search_part(void *argument, pp_part part)
 
 parprim_status pp_cpu_search(pp_share *share, pp_call *call, const pp_search_args *args)
 {
-    const pp_sort_args order = {args->key_type, .descending = args->descending != args->upper};
-    search_job job = {.args = args, .flip = pp_rank_flip(&order)};
+    const pp_sort_args order = {args->key_type, .descending = args->descending};
+    search_job job = {.args = *args, .flip = pp_rank_flip(&order)};
     PP_TRY(pp_choose_isa(call, &job.isa));
-    share(call, args->n, PROBE_GRAIN / (2 + pp_floor_log2(args->n_sorted + 1)), search_part, &job);
+    int steps = 0;
+    for (uint64_t length = args->n_sorted; length; length -= stride_for(length))
+        steps++;
+    if (args->n >= NEEDLES_PER_NODE << MIN_TREE_STEPS && steps >= MIN_TREE_STEPS) {
+        job.tree_steps =
+            (int)pp_min(pp_min(steps, MAX_TREE_STEPS), pp_floor_log2(args->n / NEEDLES_PER_NODE));
+        job.tree =
+            call->services->scratch(call, 2 * sizeof *job.tree << job.tree_steps, PARPRIM_MEM_HOST);
+        if (!job.tree)
+            return PARPRIM_ERR_MEMORY;
+        build_tree(&job);
+    }
+    share(call, args->n, PROBE_GRAIN / (1 + steps), search_part, &job);
     return PARPRIM_OK;
 }

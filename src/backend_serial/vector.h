@@ -88,6 +88,23 @@ PP_INLINE uint64_t lane_bits(vec mask)
 #endif
 }
 
+/* The reverse. Bits past the last lane are ignored. */
+PP_INLINE vec lanes_of_bits(uint64_t bits)
+{
+#if defined(__AVX512F__)
+    return (vec)PP_PASTE(_mm512_movm, _epi, LANE_BITS)(bits);
+#elif LANE_BITS > 8
+    const vec own = splat(1) << lane_numbers();
+    return (vec)((splat((lane)bits) & own) == own);
+#else
+    typedef uint64_t eights __attribute__((vector_size(sizeof(vec))));
+    eights bytes = {0};
+    for (int i = 0; i < LANES / 8; i++)
+        bytes[i] = (bits >> 8 * i & 0xff) * 0x0101010101010101 & 0x8040201008040201;
+    return (vec)((vec)bytes != 0);
+#endif
+}
+
 PP_INLINE vec lesser(vec a, vec b)
 {
 #if defined(__AVX512F__)
