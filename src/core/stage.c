@@ -169,10 +169,11 @@ static parprim_status bring_in(pp_job *job)
     return job->backend->device ? PARPRIM_OK : drain(job);
 }
 
+/* A counted output may end long before its room does. */
 static void prefetch(pp_job *job, const pp_operand *operand)
 {
     if (job->backend->device && operand->place.kind == PARPRIM_MEM_MANAGED &&
-        !(operand->use & (PP_SINGLE | PP_UNSTAGED)))
+        !(operand->use & (PP_SINGLE | PP_UNSTAGED | PP_COUNTED)))
         job->backend->device->prefetch(&job->call, operand->user, pp_operand_bytes(operand));
 }
 
