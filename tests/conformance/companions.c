@@ -50,7 +50,8 @@ Test(companions, arrays_and_single_values_in_every_kind_of_memory)
         EACH_COMPANION (call) {
             test_case c = any_case(call, 0, any_size(by_size(2000, 10000, 100000)));
             c.memory = PARPRIM_MEM_HOST + mix % 4;
-            c.single_memory = PARPRIM_MEM_HOST + mix / 4;
+            c.operand_memory = PARPRIM_MEM_HOST + mix / 4;
+            c.count_memory = PARPRIM_MEM_HOST + (mix / 4 + (int)(c.seed / 4 % 2)) % 4;
             c.output_memory = PARPRIM_MEM_HOST + (mix + mix / 4) % 4;
             c.offset_memory = PARPRIM_MEM_HOST + (int)(c.seed % 4);
             check(c);

@@ -17,7 +17,7 @@ Test(companions_move, values_of_every_size_and_alignment)
             test_case c = any_case(calls[i % 4], 0, i < 8 ? most + s : any_size(most));
             c.value_size = sizes[s];
             c.misaligned = i / 4 % 2 == 0;
-            c.single_memory = (s + i / 4 + i / 8) % 2 ? PARPRIM_MEM_HOST : 0;
+            c.operand_memory = (s + i / 4 + i / 8) % 2 ? PARPRIM_MEM_HOST : 0;
             check(c);
         }
     }

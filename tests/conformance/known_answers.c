@@ -143,7 +143,7 @@ Test(known_answers, scans_and_segments)
     c.n = 20000;
     c.shape = POWER_LAW;
     c.length = 9000;
-    for (c.call = SEGMENTED_REDUCE; c.call < CALLS; c.call++)
+    for (c.call = SEGMENTED_REDUCE; is_segmented(c.call); c.call++)
         check(c);
 }
 

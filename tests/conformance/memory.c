@@ -1,16 +1,16 @@
-/* Every call on every kind of memory, and random cases of everything at once. Without a GPU all
+/* The primitives on every kind of memory, and random cases of everything at once. Without a GPU all
  * kinds are heap memory, and tests/unit covers the staging. */
 #include "support/check.h"
 
 TestSuite(memory, .timeout = TEST_TIMEOUT);
 TestSuite(mixed, .timeout = TEST_TIMEOUT);
 
-Test(memory, every_call_takes_every_kind)
+Test(memory, every_primitive_takes_every_kind)
 {
     static const int64_t sizes[] = {5000, 3, 32767, 32769, 150000};
     for (parprim_memory kind = PARPRIM_MEM_HOST; kind <= PARPRIM_MEM_MANAGED; kind++) {
         for (int s = 0; s < by_size(1, 3, COUNT(sizes)); s++) {
-            EACH_CALL (call) {
+            EACH_PRIMITIVE (call) {
                 test_case c = any_case(call, 0, sizes[s]);
                 c.memory = kind;
                 check(c);
@@ -22,7 +22,7 @@ Test(memory, every_call_takes_every_kind)
 Test(memory, kinds_mix_within_a_call)
 {
     for (int mix = 0; mix < 16; mix += (int)by_size(7, 1, 1)) {
-        EACH_CALL (call) {
+        EACH_PRIMITIVE (call) {
             test_case c = any_case(call, 0, any_size(20000));
             c.memory = PARPRIM_MEM_HOST + mix % 4;
             c.output_memory = PARPRIM_MEM_HOST + mix / 4;
@@ -79,7 +79,7 @@ Test(mixed, tour)
     static const parprim_type types[] = {PARPRIM_U32, PARPRIM_F32, PARPRIM_F64, PARPRIM_I8};
     static const distribution keys[] = {UNIFORM, SPECIALS, NESTED_CLUSTERS, FEW_DISTINCT, ZIPF};
     int turn = 0;
-    EACH_CALL (call) {
+    EACH_PRIMITIVE (call) {
         for (int i = 0; i < COUNT(types); i++) {
             const parprim_type type = call == COUNTS_TO_OFFSETS ? 0 : types[i];
             const int64_t n = call == SORT || call == SORT_BY_KEY || call == ARGSORT ? 40000
@@ -112,7 +112,7 @@ Test(mixed, companions_tour)
             c.misaligned = i % 2;
             c.length = run_lengths[i];
             c.exact_room = true;
-            c.single_memory = i % 3 == 1 ? PARPRIM_MEM_HOST : 0;
+            c.operand_memory = c.count_memory = i % 3 == 1 ? PARPRIM_MEM_HOST : 0;
             c.plants = &(plant){INPUT, c.n / 2, UINT64_MAX};
             c.n_plants = is_move(call) && i == 4;
             check(c);

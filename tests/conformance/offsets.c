@@ -111,7 +111,7 @@ Test(offsets, bad_ones_write_nothing_and_the_next_call_works)
 {
     static const int64_t sizes[][2] = {{20000, 700}, {10, 1}, {100000, 3}, {150000, 70000}};
     for (int s = 0; s < by_size(1, COUNT(sizes), COUNT(sizes)); s++) {
-        for (call_kind call = SEGMENTED_SORT; call < CALLS; call++) {
+        EACH_SEGMENTED_CALL (call) {
             for (flaw kind = 0; kind < FLAWS; kind++)
                 check_flaw(call, kind, sizes[s][0], sizes[s][1]);
             check(any_case(call, 0, sizes[s][0]));
@@ -121,7 +121,7 @@ Test(offsets, bad_ones_write_nothing_and_the_next_call_works)
 
 Test(offsets, are_checked_when_there_are_no_items)
 {
-    for (call_kind call = SEGMENTED_SORT; call < CALLS; call++) {
+    EACH_SEGMENTED_CALL (call) {
         for (int64_t last = 0; last <= 1; last++) {
             const int64_t offsets[] = {0, 0, last};
             test_case c = any_case(call, 0, 0);

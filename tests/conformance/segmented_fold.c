@@ -53,7 +53,7 @@ Test(segmented_fold, segments_of_many_spans)
 
 Test(segmented_fold, millions_of_empty_segments)
 {
-    for (call_kind call = SEGMENTED_SORT; call < CALLS; call++) {
+    EACH_SEGMENTED_CALL (call) {
         test_case c = any_case(call, 0, call % 2 ? 1000 : 40000);
         c.shape = FIXED_COUNT;
         c.length = by_size(30000, 2000000, 3000000);
@@ -73,7 +73,7 @@ Test(segmented_fold, items_outside_the_segments_stay)
         {1, {0, 0}},
         {0, {5}},
     };
-    for (call_kind call = SEGMENTED_SORT; call < CALLS; call++) {
+    EACH_SEGMENTED_CALL (call) {
         for (int i = 0; i < COUNT(lists); i++) {
             test_case c = any_case(call, 0, 20 * unit);
             c.offsets = lists[i].offsets;

@@ -27,11 +27,16 @@ static void check_behind_a_gate(const parprim_policy *policy, test_case c)
     const parprim_status status = trial_call(&t, policy);
     const bool held = cudaEventQuery(passed) == cudaErrorNotReady;
     const bool ran_early = held && t.c.memory == PARPRIM_MEM_PINNED && !trial_verify_untouched(&t);
+    if (t.c.operand_memory == PARPRIM_MEM_HOST)
+        spoil_operand(&t);
     *(volatile int *)open = 1;
+    const parprim_status waited = status == PARPRIM_OK ? parprim_wait(policy) : status;
+    if (t.c.operand_memory == PARPRIM_MEM_HOST)
+        spoil_operand(&t);
 
     cr_assert(held, "%s waited for the stream", t.name);
     cr_assert_not(ran_early, "It ran ahead of its stream: %s", t.problem);
-    assert_step(&t, trial_verify(&t, status == PARPRIM_OK ? parprim_wait(policy) : status));
+    assert_step(&t, trial_verify(&t, waited));
     assert_cuda(cudaEventDestroy(passed));
 }
 
@@ -40,7 +45,7 @@ static void check_every_call_behind_a_gate(parprim_policy policy, parprim_memory
 {
     static const int64_t sizes[] = {200000, 5000, 20, 0};
     for (int s = 0; s < COUNT(sizes); s++) {
-        EACH_CALL (call) {
+        EACH_ASYNC_CALL (call) {
             test_case c = any_case(call, 0, sizes[s]);
             c.memory = memory;
             c.output_memory = output_memory;
@@ -68,10 +73,65 @@ Test(async, returns_at_once_under_auto_with_pinned_results)
 {
     parprim_policy policy = async_policy();
     policy.backend = PARPRIM_AUTO;
-    EACH_CALL (call) {
+    EACH_ASYNC_CALL (call) {
         test_case c = any_case(call, 0, 30000);
-        c.output_memory = PARPRIM_MEM_PINNED;
+        /* A call whose only array is pinned runs on the CPU. */
+        c.output_memory = call == FILL || call == SEQUENCE ? 0 : PARPRIM_MEM_PINNED;
         check_behind_a_gate(&policy, c);
+    }
+}
+
+Test(async, returns_at_once_with_a_host_operand_that_it_has_read)
+{
+    static const call_kind calls[] = {COUNT_IF, COPY_IF, FILL, FILL, FILL, FILL};
+    static const size_t value_sizes[] = {4, 4, 3, 8, 40, 5000};
+    const parprim_policy policy = async_policy();
+    for (int i = 0; i < COUNT(calls); i++) {
+        test_case c = any_case(calls[i], 0, 3000);
+        c.value_size = value_sizes[i];
+        c.operand_memory = PARPRIM_MEM_HOST;
+        check_behind_a_gate(&policy, c);
+    }
+}
+
+/* The operand is written, and the count is then read, by other work on the stream. */
+Test(async, operands_and_counts_are_in_order_on_the_stream)
+{
+    enum { N = 100000 };
+    const parprim_policy policy = async_policy();
+    int64_t *items, *singles, last = 0;
+    assert_cuda(cudaMalloc((void **)&items, N * sizeof *items));
+    for (parprim_memory kind = PARPRIM_MEM_PINNED; kind <= PARPRIM_MEM_MANAGED; kind++) {
+        singles = parprim_alloc(&policy, kind, 2 * sizeof *singles);
+        cr_assert(singles, "%s", parprim_last_error());
+        assert_cuda(launch_fill(policy.stream, singles, 2, 0));
+        assert_ok(parprim_sequence(&policy, items, N, 0));
+        assert_cuda(launch_rival(policy.stream, 20000));
+        assert_cuda(launch_fill(policy.stream, singles, 1, 1000 + kind));
+        assert_ok(parprim_count_if(&policy, items, N, PARPRIM_GE, singles, singles + 1));
+        assert_ok(parprim_fill(&policy, items, N, singles + 1));
+        assert_ok(parprim_wait(&policy));
+        assert_cuda(cudaMemcpy(&last, items + N - 1, sizeof last, cudaMemcpyDeviceToHost));
+        cr_expect_eq(last, N - 1000 - kind, "kind %d gave %lld", kind, (long long)last);
+        assert_ok(parprim_free(&policy, singles));
+    }
+}
+
+Test(async, a_table_follows_earlier_work_and_is_sorted_on_return)
+{
+    enum { N = 100000 };
+    const parprim_policy policy = async_policy();
+    int64_t *keys, *index;
+    assert_cuda(cudaMalloc((void **)&keys, N * sizeof *keys));
+    assert_cuda(cudaMallocHost((void **)&index, N * sizeof *index));
+    const parprim_column column = {PARPRIM_I64, PARPRIM_DESCENDING, .data = keys};
+    /* Twice, since loading the kernels waits anyway. */
+    for (int ones = 10; ones <= 20; ones += 10) {
+        assert_cuda(launch_fill(policy.stream, keys, N, 0));
+        assert_cuda(launch_rival(policy.stream, 20000));
+        assert_cuda(launch_fill(policy.stream, keys + N - ones, ones, 1));
+        assert_ok(parprim_argsort_columns(&policy, &column, 1, N, index, 0));
+        cr_expect(index[0] == N - ones && index[ones] == 0 && index[N - 1] == N - 1 - ones);
     }
 }
 
@@ -107,7 +167,7 @@ static void check_fault(test_case c, const char *says)
 Test(async, a_fault_comes_once_from_the_next_wait_on_its_stream)
 {
     const int64_t offsets[] = {0, 9000, 8000, 10000};
-    for (call_kind call = SEGMENTED_SORT; call < CALLS; call++)
+    EACH_SEGMENTED_CALL (call)
         check_fault(
             (test_case){call, .type = PARPRIM_F32, .n = 10000, .offsets = offsets, .n_segments = 3},
             "offsets[2] is 8000");
@@ -118,6 +178,31 @@ Test(async, a_fault_comes_once_from_the_next_wait_on_its_stream)
     check_fault(c, "counts[2] is -4");
     c.n = 2;
     check_fault(c, "I32");
+
+    for (call_kind call = GATHER; call <= SCATTER; call++)
+        check_fault((test_case){call, .type = PARPRIM_I32, .n = 10000,
+                                .plants = &(plant){INPUT, 9000, 10000}, .n_plants = 1},
+                    "index[9000] is 10000");
+}
+
+Test(async, an_output_without_room_is_a_fault)
+{
+    enum { N = 10000, ROOM = 6000 };
+    const parprim_policy policy = async_policy();
+    int64_t *out, *count, first = -1;
+    assert_cuda(cudaMalloc((void **)&out, (ROOM + N) * sizeof *out));
+    assert_cuda(cudaMalloc((void **)&count, sizeof *count));
+    int64_t *in = out + ROOM;
+    assert_ok(parprim_sequence(&policy, in, N, 0));
+    for (int i = 0; i < 2; i++) {
+        assert_ok(i ? parprim_unique(&policy, in, N, out, count)
+                    : parprim_copy_if(&policy, in, in, N, PARPRIM_NE, &first, out, count));
+        assert_status(parprim_wait(&policy), PARPRIM_ERR_ARGUMENT);
+        expect_message("10000 items", "after 6000");
+        assert_ok(parprim_wait(&policy));
+    }
+    assert_cuda(cudaMemcpy(&first, in, sizeof first, cudaMemcpyDeviceToHost));
+    cr_expect_eq(first, 0);
 }
 
 Test(async, eight_streams_from_one_thread)

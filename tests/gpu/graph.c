@@ -1,4 +1,5 @@
-/* Every call captured in a CUDA graph, and replayed on new items and new offsets. */
+/* Every call that does not wait, captured in a CUDA graph and replayed on new items, offsets and
+ * operands. */
 #include "host.h"
 
 TestSuite(graph, .timeout = TEST_TIMEOUT);
@@ -12,6 +13,7 @@ static test_case replayable(call_kind call, int64_t n)
     c.seed &= ~UINT64_C(1);
     c.misaligned = false;
     c.with_init = false;
+    c.exact_room = false;
     return c;
 }
 
@@ -67,7 +69,7 @@ Test(graph, replays_on_device_memory)
     static const int64_t sizes[] = {300000, 5000, 20, 0};
     const parprim_policy policy = async_policy();
     for (int s = 0; s < COUNT(sizes); s++)
-        EACH_CALL (call)
+        EACH_ASYNC_CALL (call)
             check_replays(&policy, replayable(call, sizes[s]));
 }
 
@@ -75,7 +77,7 @@ Test(graph, replays_with_pinned_results_and_managed_input)
 {
     const parprim_policy policy = async_policy();
     for (parprim_memory kind = PARPRIM_MEM_DEVICE; kind <= PARPRIM_MEM_MANAGED; kind++) {
-        EACH_CALL (call) {
+        EACH_ASYNC_CALL (call) {
             test_case c = replayable(call, 30000);
             c.memory = kind;
             c.output_memory = PARPRIM_MEM_PINNED;
@@ -89,7 +91,7 @@ Test(graph, a_replay_on_bad_offsets_is_a_fault_and_the_next_is_right)
     static trial t;
     const int64_t good[] = {0, 100, 20000, 30000}, bad[] = {0, 100, 30001, 30000};
     const parprim_policy policy = async_policy();
-    for (call_kind call = SEGMENTED_SORT; call < CALLS; call++) {
+    EACH_SEGMENTED_CALL (call) {
         test_case c = replayable(call, 30000);
         c.offsets = good;
         c.n_segments = 3;
@@ -101,11 +103,45 @@ Test(graph, a_replay_on_bad_offsets_is_a_fault_and_the_next_is_right)
     }
 }
 
+Test(graph, a_replay_on_a_bad_index_is_a_fault_and_the_next_is_right)
+{
+    static trial t;
+    const parprim_policy policy = async_policy();
+    for (call_kind call = GATHER; call <= SCATTER; call++) {
+        test_case c = replayable(call, 30000);
+        c.plants = &(plant){INPUT, 20000, INT32_MAX};
+        cudaGraphExec_t graph = capture(&t, &policy, c);
+        for (int i = 0; i < 4; i++) {
+            c.n_plants = i % 2 == 0;
+            replay(&t, &policy, graph, c);
+        }
+    }
+}
+
+/* The replays get the captured operand, whatever has become of its memory. */
+Test(graph, a_host_operand_is_captured_by_value)
+{
+    static const call_kind calls[] = {FILL, FILL, COUNT_IF, COPY_IF};
+    static trial t;
+    const parprim_policy policy = async_policy();
+    for (int i = 0; i < COUNT(calls); i++) {
+        test_case c = replayable(calls[i], 30000);
+        c.value_size = i ? 8 : 300;
+        c.operand_memory = PARPRIM_MEM_HOST;
+        cudaGraphExec_t graph = capture(&t, &policy, c);
+        spoil_operand(&t);
+        assert_cuda(cudaGraphLaunch(graph, policy.stream));
+        const parprim_status status = parprim_wait(&policy);
+        spoil_operand(&t);
+        assert_step(&t, trial_verify(&t, status));
+    }
+}
+
 Test(graph, two_from_one_stream_may_run_at_once)
 {
     static trial trials[2];
     const parprim_policy policies[] = {async_policy(), async_policy()};
-    EACH_CALL (call) {
+    EACH_ASYNC_CALL (call) {
         cudaGraphExec_t graphs[2];
         for (int i = 0; i < 2; i++)
             graphs[i] = capture(&trials[i], &policies[0], replayable(call, 400000));
@@ -152,7 +188,7 @@ Test(graph, a_stream_ordered_allocator_serves_calls_and_captures)
     pool_account account = {policy.stream};
     const parprim_allocator allocator = {take_from_pool, give_to_pool, &account};
     policy.allocator = &allocator;
-    EACH_CALL (call) {
+    EACH_ASYNC_CALL (call) {
         assert_step(&t, trial_prepare(&t, any_case(call, 0, 200000)));
         assert_cuda(launch_rival(policy.stream, 500));
         assert_step(&t, trial_verify(&t, call_and_wait(&t, &policy)));

@@ -51,3 +51,22 @@ Test(allocator, a_sort_needs_one_more_copy_and_a_tenth)
         expect_scratch_within_bound(c);
     }
 }
+
+/* Later rounds take scratch too, and the index must still be as it was. */
+Test(allocator, a_table_may_be_refused_in_any_round)
+{
+    static const column_case columns[] = {
+        {PARPRIM_U64, .distinct = 2},
+        {PARPRIM_STRING, .nulls = FEW_NULL, .distinct = 9, .text = COMMON_PREFIX, .length = 20},
+        {PARPRIM_F64, .distinct = 100}};
+    test_case c = table_case(columns, COUNT(columns), by_size(5000, 30000, 100000));
+    cr_expect_geq(refuse_each_allocation((parprim_policy){0}, c), 2);
+    c.memory = PARPRIM_MEM_HOST;
+    cr_expect_geq(refuse_each_allocation((parprim_policy){0}, c), 2);
+}
+
+Test(allocator, a_table_needs_no_more_for_more_columns)
+{
+    expect_table_scratch_is_flat((parprim_policy){0}, 0);
+    expect_table_scratch_is_flat((parprim_policy){0}, PARPRIM_MEM_HOST);
+}

@@ -87,17 +87,28 @@ static void check_under(float_mode mode, test_case c)
     cr_assert(kept, "%s changed the mode", t.name);
 }
 
+static bool reads_floats(call_kind call)
+{
+    return call != COUNTS_TO_OFFSETS && call != FILL && !is_move(call);
+}
+
 Test(float_modes, change_nothing_and_are_kept)
 {
     static const float_mode modes[] = {
         {FE_UPWARD}, {FE_TONEAREST, true}, {FE_DOWNWARD}, {FE_TOWARDZERO, true}};
     for (int m = 0; m < by_size(2, COUNT(modes), COUNT(modes)); m++) {
         EACH_CALL (call) {
-            for (int turn = 0; turn < 4 && call != COUNTS_TO_OFFSETS; turn++) {
+            const int64_t many = is_search(call) || call == ARGSORT_COLUMNS ? 20000 : 140000;
+            for (int turn = 0; turn < 4 && reads_floats(call); turn++) {
                 test_case c =
-                    any_case(call, turn % 2 ? PARPRIM_F32 : PARPRIM_F64, turn / 2 ? 140000 : 200);
+                    any_case(call, turn % 2 ? PARPRIM_F32 : PARPRIM_F64, turn / 2 ? many : 200);
                 c.op = c.seed % 4 ? PARPRIM_SUM : c.op;
                 c.data = modes[m].flush ? TINY : TELLING;
+                c.key_type = c.type;
+                c.key_data = c.data;
+                c.first = INT64_C(1) << 60;
+                c.columns = &(column_case){c.type, .data = c.data};
+                c.n_columns = 1;
                 c.threads = POOL;
                 check_under(modes[m], c);
             }

@@ -9,15 +9,35 @@
 static bool use_teams(trial *t)
 {
     bool right = true;
-    for (int i = 0; i < KEY_DISTRIBUTIONS * CALLS / 2 && right; i++) {
-        const call_kind call = (call_kind)(i % CALLS);
+    for (int i = 0; i < KEY_DISTRIBUTIONS * FILL / 2 && right; i++) {
+        const call_kind call = (call_kind)(i % FILL);
         /* Scans chain their totals from span to span, and sorts split crowded buckets again. */
         test_case c = any_case(call, 0, is_sort(call) ? 200000 : 600000);
         c.threads = 2 + i % 5;
-        c.length = i / CALLS % 2 ? c.n / 2 : c.length;
+        c.length = i / FILL % 2 ? c.n / 2 : c.length;
         right = trial_run(t, c, NULL);
     }
     return right;
+}
+
+static bool use_teams_for_companions(trial *t)
+{
+    bool right = true;
+    EACH_COMPANION (call) {
+        for (int threads = 2; threads <= 5 && right; threads += 3) {
+            test_case c = any_case(call, PARPRIM_F64, is_search(call) ? 30000 : 100000);
+            c.value_size = 8;
+            c.threads = threads;
+            right = trial_run(t, c, NULL);
+        }
+    }
+    static const column_case columns[] = {
+        {PARPRIM_I16, .first_row = 3, .nulls = FEW_NULL, .distinct = 3},
+        {PARPRIM_STRING, .distinct = 20000, .text = COMMON_PREFIX, .length = 9},
+        {PARPRIM_F64}};
+    test_case table = table_case(columns, COUNT(columns), 100000);
+    table.threads = 3;
+    return right && trial_run(t, table, NULL);
 }
 
 int main(void)
@@ -28,7 +48,7 @@ int main(void)
     const int unusable = check_backend();
     if (unusable)
         return unusable;
-    if (!problem && !use_teams(&t))
+    if (!problem && !(use_teams(&t) && use_teams_for_companions(&t)))
         problem = t.problem;
     puts(problem ? problem : "Passed");
     return problem ? EXIT_FAILURE : EXIT_SUCCESS;

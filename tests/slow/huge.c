@@ -172,15 +172,10 @@ Test(huge, sort_by_key_past_2_32)
     check_pairs(PAST_32);
 }
 
-Test(huge, argsort)
+/* Samples the order of n repeating keys. */
+static void assert_order(const uint32_t *index, int64_t n)
 {
-    require_gib(32);
     static int32_t places[PERIOD];
-    const int64_t n = PAST_31 + PERIOD;
-    const uint8_t *keys = repeated(key_period, PERIOD, n);
-    uint32_t *index = allocate(4 * n);
-    assert_ok(parprim_argsort(NULL, keys, n, index, 0));
-
     int64_t begin = 0, per_period;
     for (int key = 0; key < 256; key++) {
         const int64_t count = find_key(key, n, places, &per_period);
@@ -190,6 +185,16 @@ Test(huge, argsort)
                          begin + i);
         begin += count;
     }
+}
+
+Test(huge, argsort)
+{
+    require_gib(32);
+    const int64_t n = PAST_31 + PERIOD;
+    const uint8_t *keys = repeated(key_period, PERIOD, n);
+    uint32_t *index = allocate(4 * n);
+    assert_ok(parprim_argsort(NULL, keys, n, index, 0));
+    assert_order(index, n);
 }
 
 /* One giant among smaller segments, with a period left out at each end. */
@@ -240,4 +245,138 @@ Test(huge, segments_past_2_32)
 {
     require_gib(12);
     check_segments(PAST_32 / PERIOD + 1, PARPRIM_I64);
+}
+
+/* ---- Companions and tables ---- */
+
+Test(huge, fill_sequence_and_extremes)
+{
+    require_gib(6);
+    uint8_t *items = allocate(PAST_32), counting[256];
+    for (int i = 0; i < COUNT(counting); i++)
+        counting[i] = (uint8_t)(i + 3);
+    assert_ok(parprim_sequence(NULL, items, PAST_32, 3));
+    assert_repeats(items, 0, PAST_32, counting, COUNT(counting));
+
+    int64_t least_at = 0, greatest_at = 0;
+    uint64_t squares = 0;
+    assert_ok(parprim_fill(NULL, items, PAST_32, &(uint8_t){2}));
+    assert_ok(parprim_copy(NULL, items + PAST_31, &(uint8_t){1}, 1));
+    assert_ok(parprim_copy(NULL, items + PAST_32 - 1, &(uint8_t){3}, 1));
+    assert_ok(parprim_argmin(NULL, items, PAST_32, &least_at, 0));
+    assert_ok(parprim_argmax(NULL, items, PAST_32, &greatest_at, 0));
+    assert_ok(parprim_dot(NULL, items, items, PAST_32, &squares));
+    cr_expect_eq(least_at, PAST_31);
+    cr_expect_eq(greatest_at, PAST_32 - 1);
+    cr_expect_eq(squares, 4 * ((uint64_t)PAST_32 - 2) + 1 + 9);
+}
+
+/* So few items are dropped that the count too is past 2^32. */
+Test(huge, copy_if_and_unique)
+{
+    require_gib(12);
+    static uint8_t unit[PERIOD];
+    const int64_t periods = PAST_32 / PERIOD * 101 / 100, n = periods * PERIOD;
+    const uint8_t *keys = repeated(key_period, PERIOD, n), dropped = key_period[PERIOD - 1];
+    uint8_t *out = allocate(n);
+    int64_t kept = 0, count = 0;
+    for (int i = 0; i < PERIOD; i++)
+        if (key_period[i] != dropped)
+            unit[kept++] = key_period[i];
+    assert_ok(parprim_count_if(NULL, keys, n, PARPRIM_NE, &dropped, &count));
+    cr_expect_eq(count, periods * kept);
+    assert_ok(parprim_copy_if(NULL, keys, keys, n, PARPRIM_NE, &dropped, out, &count));
+    cr_assert(count == periods * kept && count > PAST_32);
+    assert_repeats(out, 0, count, unit, kept);
+
+    cr_assert_neq(key_period[0], key_period[PERIOD - 1], "a run would join two periods");
+    kept = 0;
+    for (int i = 0; i < PERIOD; i++)
+        if (!i || key_period[i] != key_period[i - 1])
+            unit[kept++] = key_period[i];
+    assert_ok(parprim_unique(NULL, keys, n, out, &count));
+    cr_assert_eq(count, periods * kept);
+    assert_repeats(out, 0, count, unit, kept);
+}
+
+/* Three runs, the first of which has more than 2^32 items. */
+Test(huge, reduce_by_key_and_bounds)
+{
+    require_gib(12);
+    const int64_t n = PAST_32 + 30;
+    const uint8_t needles[] = {1, 2, 3};
+    uint8_t *keys = repeated(needles, 1, n), out_keys[3];
+    assert_ok(parprim_fill(NULL, keys + PAST_32, 20, &needles[1]));
+    assert_ok(parprim_fill(NULL, keys + PAST_32 + 20, 10, &needles[2]));
+
+    int64_t lower[3], upper[3];
+    assert_ok(parprim_lower_bound(NULL, keys, n, needles, 3, lower, 0));
+    assert_ok(parprim_upper_bound(NULL, keys, n, needles, 3, upper, 0));
+    cr_expect(lower[0] == 0 && lower[1] == PAST_32 && lower[2] == PAST_32 + 20);
+    cr_expect(upper[0] == PAST_32 && upper[1] == PAST_32 + 20 && upper[2] == n);
+
+    int64_t *sums = allocate(4 * sizeof *sums), got[4];
+    uint8_t *keys_there = allocate(sizeof out_keys);
+    assert_ok(parprim_reduce_by_key(NULL, PARPRIM_SUM, keys, keys, n, keys_there, sums, sums + 3));
+    assert_ok(parprim_copy(NULL, got, sums, sizeof got));
+    assert_ok(parprim_copy(NULL, out_keys, keys_there, sizeof out_keys));
+    cr_expect(got[0] == PAST_32 && got[1] == 40 && got[2] == 30 && got[3] == 3);
+    cr_expect(memcmp(out_keys, needles, sizeof needles) == 0);
+}
+
+Test(huge, gather_and_scatter_far_apart)
+{
+    require_gib(6);
+    const int64_t n = PAST_32 + PERIOD, index[] = {n - 1, 5, PAST_31, PAST_32};
+    uint8_t *items = repeated(key_period, PERIOD, n), got[COUNT(index)];
+    assert_ok(parprim_gather(NULL, items, n, index, COUNT(index), got, 0));
+    for (int i = 0; i < COUNT(index); i++)
+        cr_expect_eq(got[i], key_period[index[i] % PERIOD]);
+
+    assert_ok(parprim_scatter(NULL, value_period, index, COUNT(index), items, n, 0));
+    for (int i = 0; i < COUNT(index); i++)
+        assert_repeats(items, index[i], index[i] + 1, &value_period[i], 1);
+
+    /* Negative as an I32, though the array has an item at its bits as a U32. */
+    const int32_t negative = INT32_MIN + 7;
+    assert_status(parprim_gather(NULL, items, n, &negative, 1, got, 0), PARPRIM_ERR_ARGUMENT);
+    assert_ok(parprim_gather(NULL, items, n, (const uint32_t *)&negative, 1, got, 0));
+    cr_expect_eq(got[0], key_period[(uint32_t)negative % PERIOD]);
+}
+
+Test(huge, gather_and_scatter_of_many)
+{
+    require_gib(16);
+    const int64_t n = PAST_31 + PERIOD;
+    const uint8_t *items = repeated(key_period, PERIOD, n + PERIOD);
+    uint8_t *out = allocate(n + PERIOD);
+    uint32_t *index = allocate(4 * n);
+    assert_ok(parprim_sequence(NULL, index, n, PERIOD));
+    assert_ok(parprim_gather(NULL, items, n + PERIOD, index, n, out, 0));
+    assert_repeats(out, 0, n, key_period, PERIOD);
+    assert_ok(parprim_fill(NULL, out, n + PERIOD, &(uint8_t){0}));
+    assert_ok(parprim_scatter(NULL, items, index, n, out, n + PERIOD, 0));
+    assert_repeats(out, PERIOD, n + PERIOD, key_period, PERIOD);
+}
+
+Test(huge, strings_past_2_32_bytes)
+{
+    require_gib(6);
+    const int64_t start = (PAST_32 / PERIOD + 1) * PERIOD;
+    const int64_t offsets[] = {start - PERIOD, start, start + PERIOD, start + PERIOD + 900};
+    const parprim_column column = {PARPRIM_LARGE_STRING, .offsets = offsets,
+                                   .data = repeated(key_period, PERIOD, offsets[3])};
+    int32_t index[3];
+    assert_ok(parprim_argsort_columns(NULL, &column, 1, 3, index, 0));
+    cr_expect(index[0] == 2 && index[1] == 0 && index[2] == 1);
+}
+
+Test(huge, argsort_columns)
+{
+    require_gib(64);
+    const int64_t n = PAST_31 + PERIOD;
+    const parprim_column column = {PARPRIM_U8, .data = repeated(key_period, PERIOD, n)};
+    uint32_t *index = allocate(4 * n);
+    assert_ok(parprim_argsort_columns(NULL, &column, 1, n, index, 0));
+    assert_order(index, n);
 }

@@ -23,7 +23,10 @@ extern struct fake_device {
     size_t bytes_copied;
 } fake;
 
-/* ---- Between fake_device.c and fake_memory.c ---- */
+/* ---- Between the fake's own files ---- */
+
+extern const pp_device fake_vtable;
+pp_open_backend fake_open;
 
 pp_place fake_locate(const void *ptr);
 void *fake_allocate(pp_call *call, parprim_memory kind, size_t bytes);

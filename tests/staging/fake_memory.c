@@ -10,7 +10,7 @@ typedef struct mapping {
     pp_place place;
 } mapping;
 
-static mapping mappings[64];
+static mapping mappings[512];
 
 static mapping *find(const void *ptr)
 {

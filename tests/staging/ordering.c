@@ -19,7 +19,7 @@ Test(ordering, async_only_enqueues)
 {
     for (parprim_memory kind = PARPRIM_MEM_PINNED; kind <= PARPRIM_MEM_MANAGED; kind++) {
         for (int64_t n = 0; n <= 500; n += 500) {
-            EACH_CALL (call) {
+            EACH_ASYNC_CALL (call) {
                 test_case c = any_case(call, 0, n);
                 c.memory = kind;
                 assert_step(&t, trial_prepare(&t, c));
@@ -57,6 +57,48 @@ Test(ordering, a_fault_comes_from_the_next_wait_on_its_stream)
     assert_ok(parprim_wait(&async));
 }
 
+Test(ordering, a_bad_index_comes_from_the_next_wait)
+{
+    assert_step(&t, trial_prepare(&t, (test_case){SCATTER, .type = PARPRIM_I32, .n = 9,
+                                                  .plants = &(plant){INPUT, 4, 9}, .n_plants = 1,
+                                                  .memory = PARPRIM_MEM_DEVICE}));
+    assert_ok(trial_call(&t, &async));
+    assert_step(&t, trial_verify(&t, parprim_wait(&async)));
+    expect_message("index[4] is 9");
+}
+
+Test(ordering, a_host_operand_is_read_at_once_and_keeps_a_call_asynchronous)
+{
+    static const call_kind calls[] = {FILL, COUNT_IF, COPY_IF};
+    for (int i = 0; i < 4 * COUNT(calls); i++) {
+        test_case c = any_case(calls[i % COUNT(calls)], 0, 500);
+        c.memory = PARPRIM_MEM_DEVICE;
+        c.operand_memory = PARPRIM_MEM_HOST;
+        assert_step(&t, trial_prepare(&t, c));
+        const int drains = fake.drains;
+        assert_ok(trial_call(&t, &async));
+        cr_expect_eq(fake.drains, drains, "%s waited", t.name);
+        spoil_operand(&t);
+        const parprim_status status = parprim_wait(&async);
+        spoil_operand(&t);
+        assert_step(&t, trial_verify(&t, status));
+    }
+}
+
+Test(ordering, a_count_in_host_memory_and_a_table_are_waited_for)
+{
+    static const call_kind calls[] = {COUNT_IF, COPY_IF, UNIQUE, REDUCE_BY_KEY, ARGSORT_COLUMNS};
+    for (int i = 0; i < COUNT(calls); i++) {
+        test_case c = any_case(calls[i], 0, 500);
+        c.memory = PARPRIM_MEM_DEVICE;
+        c.count_memory = PARPRIM_MEM_HOST;
+        assert_step(&t, trial_prepare(&t, c));
+        const parprim_status status = trial_call(&t, &async);
+        cr_expect_eq(fake.queued, 0, "%s left work queued", t.name);
+        assert_step(&t, trial_verify(&t, status));
+    }
+}
+
 /* Pinned memory that will hold 1, 2, 3 once the stream has drained. */
 static int32_t *queue_a_sort(void)
 {
@@ -83,6 +125,16 @@ Test(ordering, cpu_backends_wait_for_their_stream)
         queue_a_sort();
         assert_ok(parprim_wait(&cpu));
         cr_expect_eq(fake.queued, 0);
+    }
+}
+
+Test(ordering, an_operand_that_queued_work_writes_is_read_after_it)
+{
+    for (parprim_backend backend = PARPRIM_AUTO; backend <= PARPRIM_CUDA; backend++) {
+        int32_t out[2] = {0};
+        assert_ok(
+            parprim_fill(&((parprim_policy){backend, .stream = streams}), out, 2, queue_a_sort()));
+        cr_expect(out[0] == 1 && out[1] == 1, "on backend %d", backend);
     }
 }
 

@@ -30,6 +30,8 @@ Test(staging, every_backend_takes_every_mix_of_memory)
             test_case c = placed(call, any_size(3000) - 1, PARPRIM_MEM_HOST + mix % 4);
             c.output_memory = PARPRIM_MEM_HOST + mix / 4 % 4;
             c.offset_memory = PARPRIM_MEM_HOST + mix / 16;
+            c.operand_memory = PARPRIM_MEM_HOST + (int)(c.seed % 4);
+            c.count_memory = PARPRIM_MEM_HOST + (int)(c.seed / 4 % 4);
             check_with(&on_device, c);
             check_with(&on_cpu, c);
             check_with(NULL, c);
@@ -68,10 +70,61 @@ Test(staging, only_what_is_needed_travels)
     cr_expect_lt(run(&on_device, c), 200);
 }
 
+Test(staging, only_counted_items_come_back)
+{
+    const int32_t stencil[] = {7, 0, 0, 0};
+    test_case c = {COPY_IF,
+                   .type = PARPRIM_I32,
+                   .n = 1000,
+                   .pattern = stencil,
+                   .pattern_length = 4,
+                   .plants = &(plant){OPERAND, 0, 7},
+                   .n_plants = 1,
+                   .memory = PARPRIM_MEM_DEVICE,
+                   .output_memory = PARPRIM_MEM_HOST};
+    /* The count is fetched too. */
+    cr_expect_eq(run(&on_device, c), 250 * 4 + 8);
+    c.memory = c.count_memory = PARPRIM_MEM_HOST;
+    c.output_memory = PARPRIM_MEM_DEVICE;
+    cr_expect_eq(run(&on_cpu, c), 250 * 4 + 8);
+
+    c = (test_case){REDUCE_BY_KEY, .type = PARPRIM_I64,          .n = 1000,
+                    .length = 100, .memory = PARPRIM_MEM_DEVICE, .output_memory = PARPRIM_MEM_HOST};
+    cr_expect_eq(run(&on_device, c), 2 * (10 * 8 + 8));
+}
+
+Test(staging, an_output_that_ends_at_its_count_is_not_prefetched_beyond)
+{
+    run(&on_device, (test_case){UNIQUE, .type = PARPRIM_I64, .n = 100000, .length = 50000,
+                                .exact_room = true, .memory = PARPRIM_MEM_MANAGED});
+    cr_expect_eq(fake.prefetches, 1);
+}
+
+Test(staging, an_input_that_is_passed_twice_travels_once)
+{
+    const test_case c = {DOT, .type = PARPRIM_F32, .n = 1000, .one_input = true};
+    cr_expect_eq(run(&on_device, c), 4000);
+}
+
+Test(staging, a_scatter_keeps_the_other_outputs_and_a_bad_index_keeps_all)
+{
+    test_case c = {SCATTER, .type = PARPRIM_I32, .n = 10, .n_other = 1000};
+    cr_expect_eq(run(&on_device, c), 10 * (4 + 8) + 2 * 4000);
+    c.plants = &(plant){INPUT, 9, 1000};
+    c.n_plants = 1;
+    for (c.call = GATHER; c.call <= SCATTER; c.call++) {
+        for (int on_host = 0; on_host <= 1; on_host++) {
+            c.memory = on_host ? PARPRIM_MEM_HOST : PARPRIM_MEM_DEVICE;
+            run(on_host ? &on_device : &on_cpu, c);
+            expect_message("index[9] is 1000");
+        }
+    }
+}
+
 Test(staging, bad_offsets_write_nothing_back)
 {
     static const int64_t bad[][3] = {{0, 70, 60}, {-1, 5, 9}, {0, 5, 101}, {9, 5, 2}, {5, 200, 9}};
-    for (call_kind call = SEGMENTED_SORT; call < CALLS; call++) {
+    EACH_SEGMENTED_CALL (call) {
         for (int i = 0; i < 2 * COUNT(bad); i++) {
             test_case c = placed(call, 100, i % 2 ? PARPRIM_MEM_DEVICE : PARPRIM_MEM_HOST);
             c.offsets = bad[i / 2];
@@ -98,6 +151,8 @@ Test(staging, no_staging_refuses_arrays_but_not_single_values)
 
         test_case pinned = placed(call, 100, PARPRIM_MEM_PINNED);
         pinned.in_place = false;
+        pinned.count_memory = PARPRIM_MEM_HOST;
+        pinned.operand_memory = PARPRIM_MEM_HOST;
         cr_expect_eq(run(&device, pinned), 0);
         cr_expect_eq(run(&cpu, placed(SORT, 100, PARPRIM_MEM_MANAGED)), 0);
     }
@@ -108,6 +163,10 @@ Test(staging, no_staging_refuses_arrays_but_not_single_values)
     sum.memory = PARPRIM_MEM_HOST;
     sum.output_memory = PARPRIM_MEM_DEVICE;
     run(&cpu, sum);
+
+    test_case selection = placed(COPY_IF, 100, PARPRIM_MEM_HOST);
+    selection.operand_memory = selection.count_memory = PARPRIM_MEM_DEVICE;
+    run(&cpu, selection);
 }
 
 Test(staging, init_may_be_in_device_memory)

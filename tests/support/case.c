@@ -62,6 +62,7 @@ static void draw_companion(test_case *c, uint64_t *random)
     c->exact_room = one_in(2);
     c->one_input = one_in(4);
     c->crosswise = one_in(3);
+    c->n += !c->n && (c->call == ARGMIN || c->call == ARGMAX);
 }
 
 test_case any_case(call_kind call, parprim_type type, int64_t n)
@@ -148,6 +149,7 @@ test_case complete_case(test_case c)
         c.memory = testing_cuda() ? PARPRIM_MEM_DEVICE : PARPRIM_MEM_HOST;
     c.output_memory = c.output_memory ? c.output_memory : c.memory;
     c.offset_memory = c.offset_memory ? c.offset_memory : c.memory;
-    c.single_memory = c.single_memory ? c.single_memory : c.output_memory;
+    c.operand_memory = c.operand_memory ? c.operand_memory : c.memory;
+    c.count_memory = c.count_memory ? c.count_memory : c.output_memory;
     return c;
 }

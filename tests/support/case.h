@@ -19,8 +19,7 @@ typedef enum call_kind {
     SEGMENTED_REDUCE,
     SEGMENTED_INCLUSIVE_SCAN,
     SEGMENTED_EXCLUSIVE_SCAN,
-    CALLS,
-    FILL = CALLS,
+    FILL,
     SEQUENCE,
     GATHER,
     SCATTER,
@@ -34,10 +33,14 @@ typedef enum call_kind {
     ARGMAX,
     DOT,
     ARGSORT_COLUMNS,
+    CALLS
 } call_kind;
 
 #define EACH_CALL(call) for (call_kind call = 0; (call) < CALLS; (call)++)
+#define EACH_PRIMITIVE(call) for (call_kind call = 0; (call) < FILL; (call)++)
+#define EACH_SEGMENTED_CALL(call) for (call_kind call = SEGMENTED_SORT; (call) < FILL; (call)++)
 #define EACH_COMPANION(call) for (call_kind call = FILL; (call) <= DOT; (call)++)
+#define EACH_ASYNC_CALL(call) for (call_kind call = 0; (call) < ARGSORT_COLUMNS; (call)++)
 
 enum { MAX_COLUMNS = 100 };
 
@@ -152,10 +155,11 @@ typedef struct test_case {
     const plant *plants; /* in a companion's arrays or a table's */
     int n_plants;
 
-    parprim_memory memory;        /* 0: what the backend under test reaches best */
-    parprim_memory output_memory; /* 0: `memory` */
-    parprim_memory offset_memory; /* also of a companion's VALUES; 0: `memory` */
-    parprim_memory single_memory; /* of OPERAND and TALLY; 0: `output_memory` */
+    parprim_memory memory;         /* 0: what the backend under test reaches best */
+    parprim_memory output_memory;  /* 0: `memory` */
+    parprim_memory offset_memory;  /* also of a companion's VALUES; 0: `memory` */
+    parprim_memory operand_memory; /* 0: `memory` */
+    parprim_memory count_memory;   /* 0: `output_memory` */
     bool misaligned; /* arrays are aligned only to their element, and values not at all */
 } test_case;
 
@@ -213,7 +217,8 @@ static inline int base_of(const test_case *c)
 /* Whether the API has this reduce or scan. */
 bool is_valid_fold(parprim_op op, parprim_type type, parprim_type out_type);
 
-/* The next of this thread's random cases, which PARPRIM_TEST_SEED varies. Type 0 is any type. */
+/* The next of this thread's random cases, which PARPRIM_TEST_SEED varies. Type 0 is any type.
+ * An argmin or an argmax gets at least one item. */
 test_case any_case(call_kind call, parprim_type type, int64_t n);
 
 /* Starts this thread on another sequence of cases. */

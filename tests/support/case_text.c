@@ -44,6 +44,13 @@ static void append_companion(const test_case *c, char *text, size_t size)
            c->crosswise ? " crosswise" : "");
 }
 
+static void append_memory(const test_case *c, const char *of, parprim_memory memory, char *text,
+                          size_t size)
+{
+    if (memory != c->memory)
+        append(text, size, " %s_memory=%s", of, memory_names[memory]);
+}
+
 void describe_case(const test_case *c, char *text, size_t size)
 {
     snprintf(text, size, "%s %s", call_names[c->call], type_name(c->type));
@@ -70,10 +77,9 @@ void describe_case(const test_case *c, char *text, size_t size)
            c->flags & PARPRIM_ONE_BASED ? " ONE_BASED" : "", c->in_place ? " in_place" : "",
            c->with_init ? " with_init" : "", c->misaligned ? " misaligned" : "");
     append(text, size, " memory=%s", memory_names[c->memory]);
-    if (c->output_memory != c->memory || c->offset_memory != c->memory ||
-        c->single_memory != c->memory)
-        append(text, size, " (output_memory=%s offset_memory=%s single_memory=%s)",
-               memory_names[c->output_memory], memory_names[c->offset_memory],
-               memory_names[c->single_memory]);
+    append_memory(c, "output", c->output_memory, text, size);
+    append_memory(c, "offset", c->offset_memory, text, size);
+    append_memory(c, "operand", c->operand_memory, text, size);
+    append_memory(c, "count", c->count_memory, text, size);
     append(text, size, " threads=%d seed=%" PRIu64, c->threads, c->seed);
 }

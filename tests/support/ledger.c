@@ -74,3 +74,24 @@ int refuse_each_allocation(parprim_policy policy, test_case c)
         assert_step(&t, trial_verify_untouched(&t));
     }
 }
+
+static size_t peak_of_table(parprim_policy policy, parprim_memory memory, int n_columns)
+{
+    /* Each column has one value, so all rows tie to the end. */
+    column_case columns[MAX_COLUMNS];
+    for (int c = 0; c < n_columns; c++)
+        columns[c] = (column_case){c % 2 ? PARPRIM_STRING : PARPRIM_U64, .nulls = NONE_NULL,
+                                   .distinct = 1, .text = ONE_CHANGE, .length = 10};
+    ledger l;
+    ledger_open(&l);
+    policy.allocator = &l.allocator;
+    check_with(&policy, (test_case){ARGSORT_COLUMNS, .n = 3000, .columns = columns,
+                                    .n_columns = n_columns, .memory = memory});
+    return l.peak;
+}
+
+void expect_table_scratch_is_flat(parprim_policy policy, parprim_memory memory)
+{
+    const size_t few = peak_of_table(policy, memory, 4), many = peak_of_table(policy, memory, 24);
+    cr_expect(few && many <= few, "%zu bytes for 4 columns, and %zu for 24", few, many);
+}

@@ -27,4 +27,7 @@ void ledger_open(ledger *l);
  * requests the call makes. */
 int refuse_each_allocation(parprim_policy policy, test_case c);
 
+/* Expects a table of many columns, all of which are read, to need the scratch of one of few. */
+void expect_table_scratch_is_flat(parprim_policy policy, parprim_memory memory);
+
 #endif

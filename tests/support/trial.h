@@ -40,6 +40,9 @@ bool trial_verify(trial *t, parprim_status status);
 /* Whether every array is as it was before the call. */
 bool trial_verify_untouched(trial *t);
 
+/* Flips every bit of an operand in host memory. A second time puts it back. */
+void spoil_operand(trial *t);
+
 /* Prepares, calls and verifies. */
 bool trial_run(trial *t, test_case c, const parprim_policy *policy);
 

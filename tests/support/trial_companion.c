@@ -131,7 +131,7 @@ void make_companion(trial *t)
 
     place(t, list, INPUT, c->memory);
     place(t, list, VALUES, c->offset_memory);
-    place(t, list, OPERAND, c->single_memory);
+    place(t, list, OPERAND, c->operand_memory);
     if (t->uses[VALUES])
         generate_second_input(t);
     if (t->uses[INPUT])
@@ -146,7 +146,7 @@ void make_companion(trial *t)
     }
     place(t, list, OUTPUT, c->output_memory);
     place(t, list, OUT_KEYS, c->output_memory);
-    place(t, list, TALLY, c->single_memory);
+    place(t, list, TALLY, c->count_memory);
 }
 
 /* ---- Answers ---- */
@@ -219,8 +219,6 @@ parprim_status expect_companion(trial *t)
         break;
     case ARGMIN:
     case ARGMAX:
-        if (!c->n)
-            return PARPRIM_ERR_ARGUMENT;
         store(PARPRIM_I64, out, 0, (uint64_t)(oracle_extreme(c, input) + base_of(c)));
         break;
     case DOT: store(c->out_type, out, 0, oracle_dot(c, input, values)); break;

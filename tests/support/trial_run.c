@@ -146,6 +146,13 @@ bool trial_verify_untouched(trial *t)
     return compare_arrays(t, true, ROLES);
 }
 
+void spoil_operand(trial *t)
+{
+    unsigned char *bytes = t->arrays[OPERAND].data;
+    for (size_t i = 0; i < t->arrays[OPERAND].bytes; i++)
+        bytes[i] ^= 0xff;
+}
+
 bool trial_run(trial *t, test_case c, const parprim_policy *policy)
 {
     return trial_prepare(t, c) && trial_verify(t, trial_call(t, policy));
