@@ -80,7 +80,7 @@ Test(memory, large_pageable_arrays_are_staged)
                    .in_place = true, .misaligned = true};
     check(c);
     EACH_CALL (call) {
-        c = any_case(call, 0, 1200001);
+        c = brisk_case(call, 1200001);
         c.memory = PARPRIM_MEM_HOST;
         check(c);
     }

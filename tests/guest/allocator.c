@@ -10,9 +10,9 @@ Test(allocator, each_request_may_be_refused)
     int requests = 0;
     for (int s = 0; s < by_size(1, COUNT(sizes), COUNT(sizes)); s++) {
         EACH_CALL (call) {
-            test_case c = any_case(call, 0, sizes[s]);
+            test_case c = brisk_case(call, sizes[s]);
             requests += refuse_each_allocation((parprim_policy){0}, c);
-            c = any_case(call, 0, sizes[s]);
+            c = brisk_case(call, sizes[s]);
             c.memory = PARPRIM_MEM_HOST;
             requests += refuse_each_allocation((parprim_policy){0}, c);
         }

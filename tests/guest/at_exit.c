@@ -19,7 +19,7 @@ static void fail(const char *when)
 static void make_every_call(const char *when, const parprim_policy *policy, parprim_memory memory)
 {
     EACH_CALL (call) {
-        test_case c = any_case(call, 0, 100000);
+        test_case c = brisk_case(call, 100000);
         c.memory = memory;
         if (!trial_run(&t, c, policy))
             fail(when);

@@ -73,7 +73,7 @@ Test(heap, a_repeated_call_allocates_nothing, .init = require_cpu)
     int first_requests = 0;
     EACH_CALL (call) {
         assert_ok(parprim_trim(NULL));
-        assert_step(&t, trial_prepare(&t, any_case(call, 0, 300000)));
+        assert_step(&t, trial_prepare(&t, brisk_case(call, 300000)));
         assert_ok(watched_call(NULL, 0));
         first_requests += requests;
         assert_step(&t, trial_verify(&t, watched_call(NULL, 0)));
@@ -98,7 +98,7 @@ Test(heap, the_callers_allocator_supplies_everything, .init = require_cpu)
 {
     const parprim_allocator allocator = {plain_allocate, plain_release};
     EACH_CALL (call) {
-        assert_step(&t, trial_prepare(&t, any_case(call, 0, 300000)));
+        assert_step(&t, trial_prepare(&t, brisk_case(call, 300000)));
         assert_step(&t,
                     trial_verify(&t, watched_call(&(parprim_policy){.allocator = &allocator}, 0)));
         cr_expect_eq(requests, 0, "%s went to the heap", t.name);
@@ -108,7 +108,7 @@ Test(heap, the_callers_allocator_supplies_everything, .init = require_cpu)
 Test(heap, the_system_may_refuse_each_request, .init = require_cpu)
 {
     EACH_CALL (call) {
-        assert_step(&t, trial_prepare(&t, any_case(call, 0, 300000)));
+        assert_step(&t, trial_prepare(&t, brisk_case(call, 300000)));
         for (int refuse = 1;; refuse++) {
             assert_ok(parprim_trim(NULL));
             const parprim_status status = watched_call(NULL, refuse);

@@ -24,7 +24,7 @@ static void check_inside_a_region(void)
         const int me = omp_get_thread_num();
         vary_cases((uint64_t)me);
         for (int call = me; call < CALLS && !wrong[me]; call += 2) {
-            test_case c = any_case((call_kind)call, 0, PARALLEL_SIZE);
+            test_case c = brisk_case((call_kind)call, PARALLEL_SIZE);
             c.threads = 4;
             wrong[me] = !trial_run(&trials[me], c, NULL);
         }
@@ -48,7 +48,7 @@ Test(openmp, inside_a_region_with_nested_teams)
 static void check_every_call_on(int threads, int64_t n)
 {
     EACH_CALL (call) {
-        test_case c = any_case(call, 0, n);
+        test_case c = brisk_case(call, n);
         c.threads = threads;
         check(c);
     }

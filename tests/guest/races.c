@@ -25,7 +25,7 @@ static bool use_teams_for_companions(trial *t)
     bool right = true;
     EACH_COMPANION (call) {
         for (int threads = 2; threads <= 5 && right; threads += 3) {
-            test_case c = any_case(call, PARPRIM_F64, is_search(call) ? 30000 : 100000);
+            test_case c = any_case(call, PARPRIM_F64, is_search(call) ? 10000 : 100000);
             c.value_size = 8;
             c.threads = threads;
             right = trial_run(t, c, NULL);
@@ -35,7 +35,7 @@ static bool use_teams_for_companions(trial *t)
         {PARPRIM_I16, .first_row = 3, .nulls = FEW_NULL, .distinct = 3},
         {PARPRIM_STRING, .distinct = 20000, .text = COMMON_PREFIX, .length = 9},
         {PARPRIM_F64}};
-    test_case table = table_case(columns, COUNT(columns), 100000);
+    test_case table = table_case(columns, COUNT(columns), 60000);
     table.threads = 3;
     return right && trial_run(t, table, NULL);
 }

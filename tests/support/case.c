@@ -98,6 +98,13 @@ test_case any_case(call_kind call, parprim_type type, int64_t n)
     return c;
 }
 
+test_case brisk_case(call_kind call, int64_t n)
+{
+    if (is_search(call) || call == ARGSORT_COLUMNS)
+        return any_case(call, 0, n / by_size(40, 8, 2) + 1);
+    return any_case(call, 0, is_companion(call) ? n / by_size(10, 2, 1) + 1 : n);
+}
+
 static uint32_t flags_taken(call_kind call)
 {
     const bool has_indices = is_segmented(call) || is_move(call) || is_search(call) ||

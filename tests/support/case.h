@@ -221,6 +221,10 @@ bool is_valid_fold(parprim_op op, parprim_type type, parprim_type out_type);
  * An argmin or an argmax gets at least one item. */
 test_case any_case(call_kind call, parprim_type type, int64_t n);
 
+/* For tests that make every call on large arrays: a case of any type, with n items for a primitive,
+ * and fewer for the other calls, which are many and slow to check. */
+test_case brisk_case(call_kind call, int64_t n);
+
 /* Starts this thread on another sequence of cases. */
 void vary_cases(uint64_t variation);
 

@@ -37,7 +37,7 @@ bool use_cpu_backends(trial *t)
         parprim_policy policy = {i % 3 ? PARPRIM_OMP : PARPRIM_AUTO, .threads = 3};
         if (i == SORT || parprim_policy_check(&policy) != PARPRIM_OK)
             policy.backend = PARPRIM_SERIAL;
-        test_case c = any_case((call_kind)i, 0, 150000);
+        test_case c = brisk_case((call_kind)i, 150000);
         c.memory = PARPRIM_MEM_HOST;
         right = trial_run(t, c, &policy);
     }

@@ -169,7 +169,7 @@ static int is_cuda_library(struct dl_phdr_info *library, size_t size, void *unus
 Test(selection, auto_loads_nothing_of_cuda)
 {
     EACH_CALL (call)
-        check(any_case(call, 0, 100000));
+        check(brisk_case(call, 100000));
     assert_ok(parprim_free(NULL, parprim_alloc(NULL, PARPRIM_MEM_HOST, 8)));
     assert_ok(parprim_wait(NULL));
     assert_ok(parprim_trim(NULL));
