@@ -81,7 +81,7 @@ if nvcc.found()
   bench_sources += files('managed_lifetime.cpp')
   foreach source : ['place_cuda', 'peers/cub_segmented_sort', 'peers/cub_radix_sort',
                     'peers/cub_sums', 'peers/cub_companions', 'peers/cub_merge_sort',
-                    'peers/thrust_cuda', 'peers/thrust_cuda_jobs', 'peers/cuda_limits']
+                    'peers/thrust_cuda', 'peers/cuda_limits']
     name = source.underscorify()
     bench_sources += custom_target(name,
       input: source + '.cu',

@@ -1,11 +1,16 @@
-/* Thrust on the GPU, as its users call it: its sum, and its vector in managed memory. */
+/* Thrust on the GPU. Its sum and its vector in managed memory are called as its users call them.
+ * The assembly, and the companions that CUB lacks, get its fastest form: scratch that is ready, and
+ * no synchronisation that it can do without. */
+#include "arena.h"
+#include "cuda_check.h"
 #include "thrust_cuda.h"
-#include "work.h"
+#include "thrust_jobs.h"
 
 #include <thrust/execution_policy.h>
 #include <thrust/reduce.h>
 #include <thrust/universal_vector.h>
 
+#include <memory>
 #include <numeric>
 
 namespace bench
@@ -20,6 +25,25 @@ const Peer peer("thrust", Output::same, [](const Work &w) {
         const float *in = w.items.as<float>();
         *w.out.as<float>() = thrust::reduce(thrust::device, in, in + w.n);
     });
+});
+
+struct Gpu {
+    std::shared_ptr<Arena> arena;
+
+    explicit Gpu(size_t scratch) : arena(std::make_shared<Arena>(device_place(), scratch)) {}
+
+    auto policy() const { return thrust::cuda::par_nosync(*arena); }
+    void wait() const { finish(cudaSuccess); }
+};
+
+const PeerFor<CompanionWork> companions("thrust", Output::same, [](const CompanionWork &w) {
+    return w.runs_on(PARPRIM_CUDA) ? independent_outputs(w, Gpu(0)) : Contender();
+});
+
+const PeerFor<AssemblyWork> assembly("thrust", Output::same, [](const AssemblyWork &w) {
+    if (w.target->backend != PARPRIM_CUDA)
+        return Contender();
+    return assemble_with_thrust(w, Gpu(w.in.count * scratch_per_item));
 });
 
 } // namespace
