@@ -2,3 +2,19 @@ subdir('csr')
 if nvcc.found()
   subdir('cuda')
 endif
+
+# The arguments of same_output.sh for each program. A known answer is from the same job in Python,
+# with sums in the order of docs/float-order.md.
+same_everywhere = {}
+subdir('common')
+subdir('assembly')
+subdir('particles')
+foreach name, arguments : same_everywhere
+  foreach backend : ['serial', 'omp', 'cuda']
+    test(name + ' ' + backend, find_program('common/same_output.sh'),
+      args: [backend, arguments],
+      depends: cuda_module,
+      suite: 'examples',
+    )
+  endforeach
+endforeach
