@@ -1,7 +1,8 @@
 /* Gather and scatter: one pass checks the indices, and another follows them.
  *
  * Far-flung elements are asked for well before they are needed, so that many are on their way at
- * once. A block of indices that keeps to a small stretch of memory needs less of that.
+ * once. A block of indices that keeps to a small stretch of memory needs less of that, and one
+ * that counts up is a copy, which makes up for the pass that checks.
  */
 #include "backend_serial/indexed.h"
 
@@ -33,7 +34,7 @@ typedef struct block {
     const char *from;
     const void *indices;
     int64_t base, n;
-    int64_t left; /* indices from the block's first to the array's end */
+    int64_t known; /* indices, from the block's first on, whose elements may be asked for */
     bool is_near;
 } block;
 
@@ -55,7 +56,7 @@ PP_INLINE void ask_for(bool scatters, size_t size, size_t index_size, block b, i
 
 PP_INLINE void move_elements(bool scatters, size_t size, size_t index_size, block b)
 {
-    const int64_t leading = pp_min(b.n, b.left - (b.is_near ? NEAR_LEAD : FAR_LEAD));
+    const int64_t leading = pp_min(b.n, b.known - (b.is_near ? NEAR_LEAD : FAR_LEAD));
     int64_t i = 0;
     for (; i + GROUP <= leading; i += GROUP) {
         pp_prefetch_ahead((const char *)b.indices + i * index_size, 1);
@@ -70,6 +71,7 @@ PP_INLINE void move_elements(bool scatters, size_t size, size_t index_size, bloc
         for (int g = 0; g < GROUP; g++)
             move_element(scatters, size, index_size, b, i + g);
     }
+    PP_UNROLL_4
     for (; i < b.n; i++)
         move_element(scatters, size, index_size, b, i);
 }
@@ -78,21 +80,24 @@ PP_INLINE void move_sized(bool scatters, size_t size, size_t index_size, block b
 {
     switch (size) {
     case 1: move_elements(scatters, 1, index_size, b); break;
+    case 2: move_elements(scatters, 2, index_size, b); break;
     case 4: move_elements(scatters, 4, index_size, b); break;
     case 8: move_elements(scatters, 8, index_size, b); break;
+    case 12: move_elements(scatters, 12, index_size, b); break;
+    case 16: move_elements(scatters, 16, index_size, b); break;
     default: move_elements(scatters, size, index_size, b); break;
     }
 }
 
 /* Three of the indices are enough to judge by, since only speed depends on it. */
-static bool is_near(size_t size, const pp_indices *indices, int64_t begin, int64_t n)
+static bool is_near(const pp_indices *indices, int64_t begin, int64_t n)
 {
     const int64_t first = pp_index_at(indices->data, indices->size, begin);
     const int64_t middle = pp_index_at(indices->data, indices->size, begin + n / 2);
     const int64_t last = pp_index_at(indices->data, indices->size, begin + n - 1);
     const int64_t spread =
         pp_max(pp_max(first, middle), last) - pp_min(pp_min(first, middle), last);
-    return indices->limit * size <= CACHED_BYTES || spread <= NEAR_SPACING * n;
+    return spread <= NEAR_SPACING * n;
 }
 
 PP_INLINE void move_block(bool scatters, char *to, const char *from, size_t size,
@@ -104,8 +109,8 @@ PP_INLINE void move_block(bool scatters, char *to, const char *from, size_t size
         .indices = (const char *)indices->data + begin * indices->size,
         .base = indices->base,
         .n = n,
-        .left = indices->count - begin,
-        .is_near = is_near(size, indices, begin, n),
+        .known = indices->limit * size > CACHED_BYTES ? indices->count - begin : 0,
+        .is_near = is_near(indices, begin, n),
     };
     if (indices->size == sizeof(uint32_t))
         move_sized(scatters, size, sizeof(uint32_t), b);
@@ -113,8 +118,8 @@ PP_INLINE void move_block(bool scatters, char *to, const char *from, size_t size
         move_sized(scatters, size, sizeof(uint64_t), b);
 }
 
-void pp_gather(void *to, const void *from, size_t size, const pp_indices *indices, int64_t begin,
-               int64_t n)
+void pp_gather_block(void *to, const void *from, size_t size, const pp_indices *indices,
+                     int64_t begin, int64_t n)
 {
     move_block(false, to, from, size, indices, begin, n);
 }
@@ -129,6 +134,7 @@ typedef struct move_job {
     int64_t *first_bad; /* of each part */
 } move_job;
 
+/* The ranks of unsigned and signed indices alike are their values, moved up by `flip`. */
 static void check_part(void *argument, pp_part part)
 {
     const move_job *job = argument;
@@ -154,16 +160,38 @@ static parprim_status report_index(const pp_call *call, const pp_move_args *args
     return call->services->fault(call, &fault);
 }
 
+/* Where the elements of a block start if they follow each other, and otherwise -1. */
+static int64_t stretch_of(const move_job *job, int64_t begin, int64_t n)
+{
+    const size_t size = job->indices.size;
+    const void *indices = (const char *)job->indices.data + begin * size;
+    const int64_t first = pp_index_at(indices, size, 0);
+    if (pp_index_at(indices, size, n - 1) - first != n - 1)
+        return -1;
+    _Alignas(PP_CACHE_LINE) char in_order[BLOCK_ITEMS * sizeof(int64_t)];
+    pp_prefetch_ahead(indices, n * size);
+    job->isa->count_up(in_order, job->args->index_type, first, (int)n);
+    return memcmp(indices, in_order, n * size) ? -1 : first - job->indices.base;
+}
+
 static void gather_part(void *argument, pp_part part)
 {
     const move_job *job = argument;
     const pp_move_args *args = job->args;
+    const size_t size = args->value_size;
     pp_output output;
-    pp_open_part(&output, job->isa, args->out, args->value_size, args->n, part.begin);
+    pp_open_part(&output, job->isa, args->out, size, args->n, part.begin);
     for (int64_t at = part.begin, n; at < part.end; at += n) {
         n = pp_min(job->block_items, part.end - at);
-        pp_gather(pp_next_block(&output), args->in, args->value_size, &job->indices, at, n);
-        pp_write_block(&output, n * args->value_size);
+        const int64_t stretch = stretch_of(job, at, n);
+        if (stretch < 0) {
+            pp_gather_block(pp_next_block(&output), args->in, size, &job->indices, at, n);
+        } else {
+            const char *from = (const char *)args->in + stretch * size;
+            pp_prefetch_ahead(from, pp_min(n * (int64_t)size, PP_BLOCK_BYTES));
+            memcpy(pp_next_block(&output), from, n * size);
+        }
+        pp_write_block(&output, n * size);
     }
     pp_close_output(&output);
 }
@@ -172,11 +200,19 @@ static void scatter_part(void *argument, pp_part part)
 {
     const move_job *job = argument;
     const size_t size = job->args->value_size;
+    char *out = job->args->out;
     for (int64_t at = part.begin, n; at < part.end; at += n) {
         n = pp_min(job->block_items, part.end - at);
         const char *from = (const char *)job->args->in + at * size;
-        move_block(true, job->args->out, from, size, &job->indices, at, n);
+        const int64_t stretch = stretch_of(job, at, n);
+        if (stretch < 0)
+            move_block(true, out, from, size, &job->indices, at, n);
+        else if (job->args->n * size >= PP_STREAM_BYTES)
+            job->isa->move->stream(out + stretch * size, from, n * size);
+        else
+            memcpy(out + stretch * size, from, n * size);
     }
+    pp_end_streaming();
 }
 
 parprim_status pp_cpu_move(pp_share *share, pp_call *call, const pp_move_args *args)

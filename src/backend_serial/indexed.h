@@ -28,7 +28,7 @@ typedef struct pp_indices {
 } pp_indices;
 
 /* to[i] = from[indices[begin + i]], for n elements. */
-void pp_gather(void *to, const void *from, size_t size, const pp_indices *indices, int64_t begin,
-               int64_t n);
+void pp_gather_block(void *to, const void *from, size_t size, const pp_indices *indices,
+                     int64_t begin, int64_t n);
 
 #endif

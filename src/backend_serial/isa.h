@@ -31,7 +31,7 @@ struct pp_isa {
     const pp_move_kernels *move;
     const pp_mark_kernels *marks;
     pp_count_up *count_up;
-    pp_append_numbers *append_field;
+    pp_append_numbers *append_numbers;
     pp_element_kernels elements[PP_ELEMENTS];
 };
 

@@ -96,6 +96,48 @@ Test(cpu_methods, a_copy_that_streams)
     free(to);
 }
 
+Test(cpu_methods, companions_that_stream)
+{
+    require_time();
+    static const call_kind calls[] = {FILL, SEQUENCE, GATHER, SCATTER, COPY_IF, LOWER_BOUND};
+    for (int i = 0; i < COUNT(calls); i++) {
+        check((test_case){
+            calls[i],
+            .type = PARPRIM_F64,
+            .value_size = 12,
+            .n = 4 * MI + any_size(KI),
+            .n_other = is_search(calls[i]) ? 100 * KI : 0,
+            .data = is_move(calls[i]) ? SORTED : NORMAL,
+            .compare = PARPRIM_NE,
+            .misaligned = true,
+        });
+    }
+}
+
+Test(cpu_methods, searches_that_start_in_a_tree)
+{
+    /* The tree has the first steps, or all of them. */
+    static const int64_t needles[] = {4 * KI - 1, 4 * KI, 32 * KI + 3};
+    static const int64_t keys[] = {4, 5, 8, 9, 64, 65, 20 * KI};
+    for (int i = 0; i < by_size(2, 3, 3) * COUNT(keys); i++) {
+        test_case c = any_case(i % 2 ? UPPER_BOUND : LOWER_BOUND, 0, needles[i / COUNT(keys)]);
+        c.n_other = keys[i % COUNT(keys)];
+        check(c);
+    }
+}
+
+Test(cpu_methods, runs_that_are_scanned_whole)
+{
+    /* Mean lengths near each change of method, in three chunks. */
+    static const int64_t lengths[] = {2, 48, 256, 512};
+    for (int i = 0; i < by_size(4, 40, 80); i++) {
+        test_case c = any_case(REDUCE_BY_KEY, i % 4 < 2 ? 0 : PARPRIM_F64 - i % 2, 70 * KI);
+        c.shape = RANDOM_LENGTHS;
+        c.length = lengths[i % 4];
+        check(c);
+    }
+}
+
 static size_t scratch_of(test_case c, int threads)
 {
     static trial t;

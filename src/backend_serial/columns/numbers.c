@@ -1,6 +1,5 @@
 /* Packs numeric columns into words. A block of words stays in the first cache while each field is
- * appended to it. Nulls are few or else skipped in bulk, so they are put right afterwards and cost
- * the other rows nothing. */
+ * appended to it. Nulls are put right afterwards, so they cost the other rows nothing. */
 #include "backend_serial/columns/rows.h"
 
 typedef struct pack_job {
@@ -54,11 +53,11 @@ static void append_field(const pack_job *job, const pp_field *field, int64_t beg
         const size_t size = pp_type_size(column->type);
         const char *numbers = (const char *)column->data + begin * size;
         pp_prefetch(numbers + n * size, n * size);
-        job->isa->append_field(words, field, numbers, (int)n);
+        job->isa->append_numbers(words, field, numbers, (int)n);
     } else {
         const pp_indices rows = {ties->rows, ties->item_size, ties->count, .limit = INT32_MAX};
-        pp_gather(gathered, column->data, pp_type_size(column->type), &rows, begin, n);
-        job->isa->append_field(words, field, gathered, (int)n);
+        pp_gather_block(gathered, column->data, pp_type_size(column->type), &rows, begin, n);
+        job->isa->append_numbers(words, field, gathered, (int)n);
     }
     if (column->validity)
         code_nulls(field, ties, begin, n, words);

@@ -1,8 +1,10 @@
-/* Packs strings into words. Tied rows lie anywhere, so a block of them goes through three stages,
- * each of which asks for what the next will read: the offsets, the bytes, and then the words. */
+/* Packs strings into words. Tied rows lie anywhere, so a block of them takes two loops, which each
+ * ask for what they will soon read: one finds the strings, and the other makes their words. */
 #include "backend_serial/columns/rows.h"
 
 enum {
+    /* Rows: far enough ahead to hide a miss. */
+    LEAD = 32,
     /* A common prefix that has lasted this long is left to memcmp, in stretches as long. */
     STRETCH = 256,
     /* Comparing so many bytes takes about as long as making a word. */
@@ -80,33 +82,37 @@ static inline uint64_t rest_word(const pack_job *job, span string, span pivot)
 
 /* ---- Blocks ---- */
 
-/* Of tied row i, whose run must have one. */
 static inline int64_t depth_of(const pp_round *round, int64_t i)
 {
     const pp_ties *ties = &round->ties;
     return round->kind == PP_STRING_START ? 0 : ties->depths[pp_tie_item(ties, ties->runs, i)];
 }
 
+/* Finds LEAD more than n. Those that are past the last row, or have ended, are empty. */
 static void find_strings(const pack_job *job, int64_t begin, int64_t n, span *strings)
 {
     const pp_ties *ties = &job->round->ties;
-    if (pp_is_first_round(ties)) {
-        for (int64_t i = 0; i < n; i++)
-            strings[i] = string_of(job, begin + i, 0);
-        return;
-    }
     const char *offsets = job->column->offsets;
     const size_t size = offset_size(job->column);
-    for (int64_t i = 0; i < n; i++) {
-        const int64_t later = pp_min(begin + i + PP_ROW_BLOCK, ties->count - 1);
-        pp_prefetch(offsets + pp_tie_item(ties, ties->rows, later) * size, 1);
-        const int64_t depth = depth_of(job->round, begin + i);
-        if (depth == PP_STRING_ENDED)
-            continue;
-        strings[i] = string_of(job, pp_tie_item(ties, ties->rows, begin + i), depth);
-        pp_prefetch(byte_at(job, strings[i].begin), 1);
-        pp_prefetch(byte_at(job, pp_min(strings[i].begin + PP_CACHE_LINE, strings[i].end)), 1);
+    for (int64_t i = begin; i < begin + n + LEAD; i++) {
+        const int64_t depth = i < ties->count ? depth_of(job->round, i) : PP_STRING_ENDED;
+        if (depth == PP_STRING_ENDED) {
+            *strings++ = (span){job->last_offset, job->last_offset};
+        } else if (pp_is_first_round(ties)) {
+            *strings++ = string_of(job, i, 0);
+        } else {
+            const int64_t later = pp_min(i + LEAD, ties->count - 1);
+            pp_prefetch(offsets + pp_tie_item(ties, ties->rows, later) * size, 1);
+            *strings++ = string_of(job, pp_tie_item(ties, ties->rows, i), depth);
+        }
     }
+}
+
+/* For the first `most` bytes, and the word that may be read from the last of them. */
+static inline void ask_for(const pack_job *job, span string, int64_t most)
+{
+    pp_prefetch(byte_at(job, string.begin), 1);
+    pp_prefetch(byte_at(job, pp_min(string.begin + most, string.end) + 7), 1);
 }
 
 static void pack_starts(const pack_job *job, int64_t begin, int64_t n, const span *strings,
@@ -114,7 +120,7 @@ static void pack_starts(const pack_job *job, int64_t begin, int64_t n, const spa
 {
     const pp_column *column = job->column;
     for (int64_t i = 0; i < n; i++) {
-        pp_prefetch_ahead(byte_at(job, strings[i].begin), pp_is_first_round(&job->round->ties));
+        ask_for(job, strings[i + LEAD], 0);
         words[i] = pp_start_word(column, bytes_at(job, strings[i].begin),
                                  strings[i].end - strings[i].begin);
     }
@@ -143,8 +149,10 @@ static void pack_rests(const pack_job *job, int64_t begin, int64_t n, const span
         }
         const int64_t pivot_row = pp_tie_item(ties, ties->rows, pp_pivot(start, end, depth));
         const span pivot = string_of(job, pivot_row, depth);
-        for (; i < stop; i++)
+        for (; i < stop; i++) {
+            ask_for(job, strings[i + LEAD], PP_CACHE_LINE - 7);
             words[i] = rest_word(job, strings[i], pivot);
+        }
     }
 }
 
@@ -155,7 +163,7 @@ static void pack_part(void *argument, pp_part part)
     const pp_round round = *shared->round;
     const pp_column column = *shared->column;
     const pack_job job = {shared->isa, &round, &column, shared->last_offset};
-    span strings[PP_ROW_BLOCK];
+    span strings[PP_ROW_BLOCK + LEAD];
     pp_output output;
     pp_open_part(&output, job.isa, round.words, sizeof(uint64_t), round.ties.count, part.begin);
     for (int64_t at = part.begin, n; at < part.end; at += n) {

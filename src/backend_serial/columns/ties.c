@@ -16,6 +16,8 @@ typedef struct notes {
     tie_marks marks[];
 } notes;
 
+_Static_assert(sizeof(notes) + sizeof(tie_marks) <= 16384, "within pp_notes_bytes");
+
 typedef struct ties_job {
     const pp_isa *isa;
     const pp_round *round;
