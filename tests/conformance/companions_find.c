@@ -73,8 +73,15 @@ static void check_two_items(test_case c, uint64_t rest, uint64_t first, uint64_t
     store(c.type, &pattern, 0, rest);
     c.pattern = &pattern;
     c.pattern_length = 1;
-    const int64_t at = c.seed % 2 ? any_size(c.n - 1) - 1 : c.n - 1 - any_size(c.n - 1);
-    const plant plants[] = {{INPUT, at, first}, {INPUT, at + any_size(c.n - 1 - at), second}};
+    /* Anywhere, or near either end. */
+    static int turn;
+    uint64_t random = c.seed + (uint64_t)turn;
+    const int64_t last = c.n - 1;
+    const int64_t places[] = {random_below(&random, last), last - any_size(last),
+                              any_size(last) - 1};
+    const int64_t at = places[turn++ % COUNT(places)];
+    const plant plants[] = {{INPUT, at, first},
+                            {INPUT, last - random_below(&random, last - at), second}};
     c.plants = plants;
     c.n_plants = COUNT(plants);
     check(c);
@@ -83,9 +90,11 @@ static void check_two_items(test_case c, uint64_t rest, uint64_t first, uint64_t
 Test(companions_find, the_first_extreme_wins_and_a_nan_beats_it)
 {
     for (int i = 0; i < by_size(10, 20, 60); i++) {
-        const int64_t n =
-            i % 7 ? 2 + any_size(by_size(3000, 20000, 300000)) : by_size(9000, 140000, 1100000);
-        test_case c = any_case(i / 10 % 2 != i % 2 ? ARGMAX : ARGMIN, PARPRIM_I8 + i % 10, n);
+        const parprim_type type = PARPRIM_I8 + i % 10;
+        const int64_t n = i % 3 ? 2 + any_size(by_size(3000, 20000, 300000))
+                                : by_size(40000, 1100000, 6000000) / (int64_t)size_of(type);
+        test_case c = any_case(i / 10 % 2 != i % 2 ? ARGMAX : ARGMIN, type, n);
+        c.threads = 4;
         const bool greatest = c.call == ARGMAX;
         if (!is_float(c.type)) {
             const uint64_t best = greatest ? integer_max(c.type) : integer_min(c.type);
