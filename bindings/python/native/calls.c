@@ -1,0 +1,108 @@
+/* The calls that may take time. All have one Python signature, which one function parses. */
+#include "native.h"
+
+enum { MOST_ARRAYS = 4 };
+
+typedef struct request {
+    parprim_policy policy;
+    int64_t option; /* the operator, the comparison or a sequence's first value */
+    uint32_t flags;
+    const operand *arrays[MOST_ARRAYS];
+    int64_t result; /* a count or a position */
+} request;
+
+typedef parprim_status library_call(request *r);
+
+/* The request's array k, in each of the ways that the library takes one. */
+#define DATA(k) r->arrays[k]->data
+#define N(k) r->arrays[k]->n
+#define TYPED(k) r->arrays[k]->type, DATA(k)
+#define OPAQUE(k) r->arrays[k]->item_size, DATA(k)
+#define SEGMENTS(k) TYPED(k), N(k) - 1
+#define OPTION (int32_t) r->option
+
+/* Each row is a name in Python, a function, and its arguments after the policy. */
+/* clang-format off */
+#define CALLS(X)                                                                                   \
+    X(reduce, reduce_raw, OPTION, TYPED(0), N(0), TYPED(1))                                        \
+    X(inclusive_scan, inclusive_scan_raw, OPTION, TYPED(0), N(0), TYPED(1))                        \
+    X(exclusive_scan, exclusive_scan_raw, OPTION, TYPED(0), N(0), TYPED(1), DATA(2))               \
+    X(counts_to_offsets, counts_to_offsets_raw, TYPED(0), N(0), TYPED(1), r->flags)                \
+    X(dot, dot_raw, TYPED(0), DATA(1), N(0), TYPED(2))                                             \
+    X(sort, sort_raw, TYPED(0), N(0), r->flags)                                                    \
+    X(sort_by_key, sort_by_key_raw, TYPED(0), OPAQUE(1), N(0), r->flags)                           \
+    X(argsort, argsort_raw, TYPED(0), N(0), TYPED(1), r->flags)                                    \
+    X(argsort_columns, argsort_columns_raw, DATA(0), N(0), N(1), TYPED(1), r->flags)               \
+    X(segmented_sort, segmented_sort_raw, TYPED(0), N(0), SEGMENTS(1), r->flags)                   \
+    X(segmented_sort_by_key, segmented_sort_by_key_raw,                                            \
+      TYPED(0), OPAQUE(1), N(0), SEGMENTS(2), r->flags)                                            \
+    X(segmented_reduce, segmented_reduce_raw,                                                      \
+      OPTION, TYPED(0), N(0), SEGMENTS(1), TYPED(2), r->flags)                                     \
+    X(segmented_inclusive_scan, segmented_inclusive_scan_raw,                                      \
+      OPTION, TYPED(0), N(0), SEGMENTS(1), TYPED(2), r->flags)                                     \
+    X(segmented_exclusive_scan, segmented_exclusive_scan_raw,                                      \
+      OPTION, TYPED(0), N(0), SEGMENTS(1), TYPED(2), r->flags)                                     \
+    X(fill, fill_raw, OPAQUE(0), N(0), DATA(1))                                                    \
+    X(sequence, sequence_raw, TYPED(0), N(0), r->option)                                           \
+    X(gather, gather_raw, OPAQUE(0), N(0), TYPED(1), N(1), DATA(2), r->flags)                      \
+    X(scatter, scatter_raw, OPAQUE(0), TYPED(1), N(1), DATA(2), N(2), r->flags)                    \
+    X(count_if, count_if_raw, TYPED(0), N(0), OPTION, DATA(1), &r->result)                         \
+    X(copy_if, copy_if_raw, OPAQUE(0), TYPED(1), N(1), OPTION, DATA(2), DATA(3), &r->result)       \
+    X(unique, unique_raw, TYPED(0), N(0), DATA(1), &r->result)                                     \
+    X(reduce_by_key, reduce_by_key_raw,                                                            \
+      OPTION, TYPED(0), TYPED(1), N(0), DATA(2), TYPED(3), &r->result)                             \
+    X(lower_bound, lower_bound_raw, TYPED(0), N(0), DATA(1), N(1), TYPED(2), r->flags)             \
+    X(upper_bound, upper_bound_raw, TYPED(0), N(0), DATA(1), N(1), TYPED(2), r->flags)             \
+    X(argmin, argmin_raw, TYPED(0), N(0), &r->result, r->flags)                                    \
+    X(argmax, argmax_raw, TYPED(0), N(0), &r->result, r->flags)                                    \
+    X(copy, copy, DATA(0), DATA(1), (size_t)N(0) * r->arrays[0]->item_size)
+/* clang-format on */
+
+/* Operands past the call's own are there for their stream, which Python has already found. */
+static int to_arrays(PyObject *operands, void *out)
+{
+    static const operand absent;
+    const operand **const arrays = out;
+    for (int k = 0; k < MOST_ARRAYS; k++) {
+        PyObject *const item = k < PyTuple_Size(operands) ? PyTuple_GET_ITEM(operands, k) : NULL;
+        arrays[k] = item && Py_IS_TYPE(item, &operand_type) ? (const operand *)item : &absent;
+    }
+    return !PyErr_Occurred();
+}
+
+static PyObject *run(library_call *call, PyObject *arguments)
+{
+    request r = {0};
+    if (!PyArg_ParseTuple(arguments, "O&O&LIO&", to_policy, &r.policy, to_pointer, &r.policy.stream,
+                          &r.option, &r.flags, to_arrays, r.arrays))
+        return NULL;
+
+    PyThreadState *const thread = PyEval_SaveThread();
+    const parprim_status status = call(&r);
+    PyEval_RestoreThread(thread);
+    return status ? raise_status(status, parprim_last_error()) : PyLong_FromLongLong(r.result);
+}
+
+#define DEFINE_CALL(name, call)                                                                    \
+    static parprim_status call_##name(request *r)                                                  \
+    {                                                                                              \
+        return call;                                                                               \
+    }                                                                                              \
+    static PyObject *method_##name(PyObject *module, PyObject *arguments)                          \
+    {                                                                                              \
+        (void)module;                                                                              \
+        return run(call_##name, arguments);                                                        \
+    }
+#define DEFINE_ROW(name, function, ...)                                                            \
+    DEFINE_CALL(name, parprim_##function(&r->policy, __VA_ARGS__))
+#define METHOD(name, ...) {#name, method_##name, METH_VARARGS, NULL},
+
+CALLS(DEFINE_ROW)
+DEFINE_CALL(wait, parprim_wait(&r->policy))
+DEFINE_CALL(trim, parprim_trim(&r->policy))
+
+int add_calls(PyObject *module)
+{
+    static PyMethodDef methods[] = {CALLS(METHOD) METHOD(wait, ) METHOD(trim, ){0}};
+    return PyModule_AddFunctions(module, methods);
+}

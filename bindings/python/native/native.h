@@ -1,0 +1,36 @@
+/* parprim._native passes addresses and counts to the library, without the GIL. It trusts them: the
+ * Python code checks every array. parprim/_native.pyi describes each function. */
+#ifndef PARPRIM_NATIVE_H
+#define PARPRIM_NATIVE_H
+
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include <parprim.h>
+
+typedef struct operand {
+    PyObject ob_base;
+    PyObject *arguments; /* of the constructor; they own the objects below and the memory */
+    PyObject *name, *library, *array, *packed, *dtype;
+    int written;
+    int gpu; /* -1 on the host */
+
+    void *data;
+    parprim_type type; /* 0 if the items are not numbers */
+    size_t item_size;
+    long long n;
+} operand;
+
+extern PyTypeObject operand_type;
+
+/* Raises the status's exception with this message, and returns null. */
+PyObject *raise_status(parprim_status status, const char *message);
+
+/* Converters for PyArg_ParseTuple's "O&". */
+int to_pointer(PyObject *integer, void *pointer);
+int to_policy(PyObject *fields, void *policy);
+
+int add_calls(PyObject *module);
+int add_arrow_functions(PyObject *module);
+
+#endif

@@ -1,0 +1,86 @@
+"""Parallel primitives with the same bits on CUDA, OpenMP and one core.
+
+Calls take the arrays of NumPy, CuPy and PyTorch, run where the data is, and return arrays of the
+same library.
+"""
+
+from . import _native
+from ._errors import (
+    ArgumentError,
+    DeviceError,
+    Error,
+    OutOfMemoryError,
+    RangeError,
+    UnavailableError,
+    UnsupportedError,
+)
+from ._folds import (
+    counts_to_offsets,
+    dot,
+    exclusive_scan,
+    inclusive_scan,
+    reduce,
+    reduce_by_key,
+    segmented_exclusive_scan,
+    segmented_inclusive_scan,
+    segmented_reduce,
+)
+from ._memory import empty, trim, wait
+from ._moves import copy, copy_if, count_if, fill, gather, scatter, sequence, unique
+from ._policy import Policy, describe
+from ._sorts import (
+    argmax,
+    argmin,
+    argsort,
+    lower_bound,
+    segmented_sort,
+    segmented_sort_by_key,
+    sort,
+    sort_by_key,
+    upper_bound,
+)
+from ._tables import argsort_columns
+
+__version__: str = _native.version
+
+__all__ = [
+    "ArgumentError",
+    "DeviceError",
+    "Error",
+    "OutOfMemoryError",
+    "Policy",
+    "RangeError",
+    "UnavailableError",
+    "UnsupportedError",
+    "argmax",
+    "argmin",
+    "argsort",
+    "argsort_columns",
+    "copy",
+    "copy_if",
+    "count_if",
+    "counts_to_offsets",
+    "describe",
+    "dot",
+    "empty",
+    "exclusive_scan",
+    "fill",
+    "gather",
+    "inclusive_scan",
+    "lower_bound",
+    "reduce",
+    "reduce_by_key",
+    "scatter",
+    "segmented_exclusive_scan",
+    "segmented_inclusive_scan",
+    "segmented_reduce",
+    "segmented_sort",
+    "segmented_sort_by_key",
+    "sequence",
+    "sort",
+    "sort_by_key",
+    "trim",
+    "unique",
+    "upper_bound",
+    "wait",
+]

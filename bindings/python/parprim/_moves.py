@@ -1,0 +1,98 @@
+"""Calls that make, move and select items. Those named `values` may be of any type and shape."""
+
+from typing import cast
+
+from . import _native
+from ._constants import COMPARES, Compare, choose
+from ._operands import (
+    Array,
+    ArrayLike,
+    ArrayT,
+    Number,
+    expect_same_items,
+    new_like,
+    numbers,
+    rows,
+    run,
+    single,
+    written_numbers,
+)
+from ._policy import PolicyLike
+
+
+def fill(out: Array, value: object, *, policy: PolicyLike = None) -> None:
+    """out[i] = value, converted as the array's library would."""
+    target = rows("out", out, written=True)
+    item = target.library.host_row(target)
+    item[0] = value
+    run(_native.fill, policy, target, rows("value", item))
+
+
+def sequence(out: Array, first: int = 0, *, policy: PolicyLike = None) -> None:
+    """out[i] = first + i."""
+    run(_native.sequence, policy, written_numbers(out), option=first)
+
+
+def copy(out: Array, values: ArrayLike, *, policy: PolicyLike = None) -> None:
+    """out[i] = values[i], between any two libraries and kinds of memory."""
+    target = rows("out", out, written=True)
+    source = rows("values", values, target.n)
+    expect_same_items(source, target)
+    run(_native.copy, policy, target, source)
+
+
+def gather(
+    values: ArrayT, index: ArrayLike, *, out: ArrayT | None = None, policy: PolicyLike = None
+) -> ArrayT:
+    """values[index]. Indices are checked, and none may be negative."""
+    source, positions = rows("values", values), numbers("index", index)
+    if out is None:
+        result = new_like(source, positions.n)
+    else:
+        result = rows("out", out, positions.n, written=True)
+        expect_same_items(result, source)
+    run(_native.gather, policy, source, positions, result)
+    return cast(ArrayT, result.array)
+
+
+def scatter(values: ArrayLike, index: ArrayLike, out: Array, *, policy: PolicyLike = None) -> None:
+    """out[index] = values. Indices are checked, and should differ from each other."""
+    source = rows("values", values)
+    positions = numbers("index", index, source.n)
+    target = rows("out", out, written=True)
+    expect_same_items(target, source)
+    run(_native.scatter, policy, source, positions, target)
+
+
+def count_if(
+    stencil: ArrayLike, compare: Compare = "!=", operand: Number = 0, *, policy: PolicyLike = None
+) -> int:
+    """Counts the items for which `stencil[i] compare operand` holds."""
+    tested = numbers("stencil", stencil)
+    option = choose("compare", compare, COMPARES)
+    return run(_native.count_if, policy, tested, single("operand", operand, tested), option=option)
+
+
+def copy_if(
+    values: ArrayT,
+    stencil: ArrayLike,
+    compare: Compare = "!=",
+    operand: Number = 0,
+    *,
+    policy: PolicyLike = None,
+) -> ArrayT:
+    """The values, in order, of the items that `count_if` would count."""
+    source = rows("values", values)
+    tested = numbers("stencil", stencil, source.n)
+    bound, kept = single("operand", operand, tested), new_like(source, source.n)
+    option = choose("compare", compare, COMPARES)
+    count = run(_native.copy_if, policy, source, tested, bound, kept, option=option)
+    return cast(ArrayT, kept.array[:count])
+
+
+def unique(keys: ArrayT, *, policy: PolicyLike = None) -> ArrayT:
+    """The first key of each run of equal neighbours. It does not sort."""
+    source = numbers("keys", keys)
+    firsts = new_like(source, source.n)
+    count = run(_native.unique, policy, source, firsts)
+    return cast(ArrayT, firsts.array[:count])

@@ -1,0 +1,101 @@
+from typing import Any, Protocol, TypeAlias
+
+from ._libraries import DType, Library
+
+PolicyFields: TypeAlias = tuple[int, int, int, int]  # backend, threads, device, flags
+
+class Operand:
+    """The caller's `array`, and `packed`, which is that array or a contiguous copy.
+
+    `exporter` is packed's buffer or DLPack capsule.
+    """
+
+    name: str
+    library: Library
+    array: Any
+    packed: Any
+    dtype: DType
+    type: int  # 0 if the items are not numbers
+    written: int
+    gpu: int  # -1 on the host
+    n: int
+    address: int
+
+    def __new__(
+        cls,
+        name: str,
+        library: Library,
+        array: object,
+        packed: object,
+        exporter: object,
+        dtype: DType,
+        type: int,
+        written: bool,
+        /,
+    ) -> Operand: ...
+
+class Call(Protocol):
+    """Returns the call's count or position, if it has one. calls.c lists each call's operands."""
+
+    def __call__(
+        self,
+        policy: PolicyFields,
+        stream: int,
+        option: int,
+        flags: int,
+        operands: tuple[Operand, ...],
+        /,
+    ) -> int: ...
+
+version: str
+
+def allocate(policy: PolicyFields, kind: int, size: int, /) -> tuple[int, object]:
+    """Returns an address, and the object that keeps it allocated."""
+
+def arrow_column(
+    schema: object, batch: object, field: int, /
+) -> tuple[int, int, int, int, int, int]:
+    """Returns the rows, the type, the first row and the addresses of data, validity and offsets."""
+
+def arrow_names(schema: object, /) -> list[str | None]: ...
+def arrow_next(stream: object, /) -> object:
+    """Returns a batch's capsule, or None at the end."""
+
+def arrow_schema(stream: object, /) -> object: ...
+def describe(policy: PolicyFields, /) -> str: ...
+def pack_column(
+    flags: int, type: int, first_row: int, data: int, validity: int, offsets: int, /
+) -> bytes:
+    """Returns a parprim_column."""
+
+def parse_policy(text: str, flags: int, /) -> PolicyFields: ...
+
+reduce: Call
+inclusive_scan: Call
+exclusive_scan: Call
+counts_to_offsets: Call
+dot: Call
+sort: Call
+sort_by_key: Call
+argsort: Call
+argsort_columns: Call
+segmented_sort: Call
+segmented_sort_by_key: Call
+segmented_reduce: Call
+segmented_inclusive_scan: Call
+segmented_exclusive_scan: Call
+fill: Call
+sequence: Call
+gather: Call
+scatter: Call
+count_if: Call
+copy_if: Call
+unique: Call
+reduce_by_key: Call
+lower_bound: Call
+upper_bound: Call
+argmin: Call
+argmax: Call
+copy: Call
+wait: Call
+trim: Call

@@ -1,0 +1,97 @@
+"""The sort of a table's rows."""
+
+import operator
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from . import _native
+from ._arrow import ArrowTable, Column, is_arrow
+from ._constants import DESCENDING, NULLS_FIRST
+from ._native import Operand
+from ._operands import Array, numbers, output, rows, run
+from ._policy import PolicyLike
+
+Selection = str | int | Sequence[str | int] | None
+
+
+def _position(key: str | int, names: Sequence[object]) -> int:
+    if isinstance(key, str):
+        if (count := names.count(key)) != 1:
+            raise ValueError(f"by has {key!r}, which names {count} of the columns {list(names)}")
+        return names.index(key)
+    if not 0 <= operator.index(key) < len(names):
+        raise ValueError(f"by has {key}, and the table has {len(names)} columns, counted from 0")
+    return key
+
+
+def _positions(by: Selection, names: Sequence[object]) -> Sequence[int]:
+    if by is None:
+        return range(len(names))
+    return [_position(key, names) for key in ([by] if isinstance(by, str | int) else by)]
+
+
+def _array_column(name: object, array: object) -> Column:
+    if is_arrow(array):
+        table = ArrowTable(array)
+        if len(table.names) != 1:
+            raise ValueError(f"column {name!r} is a table; pass one of its columns")
+        return table.column(0)
+    keys = numbers(f"column {name!r}", array)
+    return Column(keys.n, keys.type, 0, keys.address, 0, 0, keys)
+
+
+def _columns(table: object, by: Selection) -> list[Column]:
+    if is_arrow(table):
+        arrow = ArrowTable(table)
+        return [arrow.column(k) for k in _positions(by, arrow.names)]
+    if isinstance(table, list | tuple):
+        table = dict(enumerate(table))
+    if not isinstance(table, Mapping):
+        raise TypeError(
+            f"table is of type {type(table).__name__}; "
+            "pass an Arrow table, or a list or a dict of columns"
+        )
+    names = list(table)
+    return [_array_column(names[k], table[names[k]]) for k in _positions(by, names)]
+
+
+def _column_flags(name: str, setting: bool | Sequence[bool], flag: int, count: int) -> list[int]:
+    settings = [setting] * count if isinstance(setting, bool | np.bool_) else list(setting)
+    if len(settings) != count or not all(isinstance(s, bool | np.bool_) for s in settings):
+        raise ValueError(f"{name} is {setting!r}; pass a bool, or one for each of {count} columns")
+    return [flag if chosen else 0 for chosen in settings]
+
+
+def argsort_columns(
+    table: object,
+    by: Selection = None,
+    *,
+    descending: bool | Sequence[bool] = False,
+    nulls_first: bool | Sequence[bool] = False,
+    dtype: object = None,
+    out: Array | None = None,
+    policy: PolicyLike = None,
+) -> Any:
+    """The positions of the rows, sorted by the first column of `by`, then the second and so on.
+
+    `table` is an Arrow table, or a list or a dict of arrays. `by` has names or positions, and is
+    all columns by default. `descending` and `nulls_first` are for all of those, or for each.
+    """
+    columns = _columns(table, by)
+    if not columns:
+        raise ValueError("there is no column to sort by; pass one or more")
+    if len(lengths := {column.rows for column in columns}) > 1:
+        raise ValueError(f"the columns have the lengths {sorted(lengths)}; they must have one")
+
+    directions = _column_flags("descending", descending, DESCENDING, len(columns))
+    placements = _column_flags("nulls_first", nulls_first, NULLS_FIRST, len(columns))
+    packed = [
+        _native.pack_column(direction | nulls, c.type, c.first_row, c.data, c.validity, c.offsets)
+        for c, direction, nulls in zip(columns, directions, placements, strict=True)
+    ]
+    arrays = [column.owner for column in columns if isinstance(column.owner, Operand)]
+    index = output(arrays[0] if arrays else numbers("table", ()), columns[0].rows, dtype, out)
+    run(_native.argsort_columns, policy, rows("columns", packed), index, *arrays)
+    return index.array

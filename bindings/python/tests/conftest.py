@@ -1,0 +1,15 @@
+import zlib
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def rng(request):
+    """Each test draws its own cases, and the same ones on every run."""
+    return np.random.default_rng(zlib.crc32(request.node.name.encode()))
+
+
+@pytest.fixture(params=["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"])
+def dtype(request):
+    return np.dtype(request.param)

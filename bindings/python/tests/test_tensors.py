@@ -1,0 +1,250 @@
+"""Arrays of CuPy and PyTorch, against those libraries' own calls.
+
+A missing library or GPU is a skip, unless PARPRIM_REQUIRE_GPU is 1.
+"""
+
+import os
+
+import numpy as np
+import pytest
+
+import parprim
+
+N = 100_000
+ASYNCHRONOUS = parprim.Policy(asynchronous=True)
+SPIN_CYCLES = 200_000_000  # a tenth of a second: far longer than a call takes to return
+
+
+def load_for_gpu(name):
+    if os.environ.get("PARPRIM_REQUIRE_GPU") == "1":
+        return __import__(name)
+    module = pytest.importorskip(name)
+    if not module.cuda.is_available():
+        pytest.skip("no GPU")
+    return module
+
+
+class Torch:
+    def __init__(self, device):
+        self.xp = pytest.importorskip("torch") if device == "cpu" else load_for_gpu("torch")
+        self.device = device
+
+    def array(self, values):
+        return self.xp.tensor(values, device=self.device)
+
+    def stable_order(self, keys):
+        return self.xp.argsort(keys, stable=True)
+
+    def side_stream(self):
+        return self.xp.cuda.Stream()
+
+    def keep_busy(self):
+        self.xp.cuda._sleep(SPIN_CYCLES)
+
+    def is_idle(self, stream):
+        return stream.query()
+
+
+class CuPy:
+    def __init__(self):
+        self.xp = load_for_gpu("cupy")
+        self.spin = self.xp.RawKernel(
+            'extern "C" __global__ void spin() {'
+            f"for (long long start = clock64(); clock64() - start < {SPIN_CYCLES};); }}",
+            "spin",
+        )
+
+    def array(self, values):
+        return self.xp.array(values)
+
+    def stable_order(self, keys):
+        return self.xp.argsort(keys)
+
+    def side_stream(self):
+        return self.xp.cuda.Stream(non_blocking=True)
+
+    def keep_busy(self):
+        self.spin((1,), (1,), ())
+
+    def is_idle(self, stream):
+        return stream.done
+
+
+LIBRARIES = {"torch-cpu": lambda: Torch("cpu"), "torch": lambda: Torch("cuda"), "cupy": CuPy}
+
+
+@pytest.fixture(params=LIBRARIES)
+def library(request):
+    return LIBRARIES[request.param]()
+
+
+@pytest.fixture(params=["torch", "cupy"])
+def gpu(request):
+    return LIBRARIES[request.param]()
+
+
+@pytest.fixture(params=["torch-cpu", "torch"])
+def tensors(request):
+    return LIBRARIES[request.param]()
+
+
+def assert_same(actual, expected):
+    assert type(actual) is type(expected)
+    assert (actual.dtype, actual.device) == (expected.dtype, expected.device)
+    assert actual.tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize("name", ["u1", "i4", "i8", "f4", "f8"])
+def test_sorts(rng, library, name):
+    keys, values = library.array(rng.integers(0, 250, N).astype(name)), library.array(rng.random(N))
+    order = library.stable_order(keys)
+    assert_same(parprim.argsort(keys), order)
+    sorted_keys, sorted_values = keys[order], values[order]
+    parprim.sort_by_key(keys, values)
+    assert_same(keys, sorted_keys)
+    assert_same(values, sorted_values)
+
+
+def test_folds(rng, library):
+    values = library.array(rng.integers(-99, 99, N, "i4"))
+    assert_same(parprim.reduce(values), values.sum())
+    assert_same(parprim.reduce(values, "min"), values.min())
+    assert_same(parprim.inclusive_scan(values), values.cumsum(0))
+    assert_same(parprim.exclusive_scan(values, init=5), 5 + values.cumsum(0) - values)
+    assert_same(parprim.reduce(values[:0], dtype=values.dtype), values[0] * 0)
+
+
+def test_float_sums_have_the_bits_of_the_cpu(rng, library):
+    values = rng.standard_normal(N, "f4")
+    assert parprim.reduce(library.array(values)).item() == parprim.reduce(values)
+    scan = parprim.inclusive_scan(library.array(values))
+    assert scan.tolist() == parprim.inclusive_scan(values).tolist()
+
+
+def test_segments(rng, library):
+    plain = rng.integers(0, 999, (1000, 100))
+    values, offsets = library.array(plain.ravel()), library.array(np.arange(0, N + 1, 100))
+    table = values.reshape(1000, 100)
+    assert_same(parprim.counts_to_offsets(offsets[1:] - offsets[:-1]), offsets)
+    assert_same(parprim.segmented_reduce(values, offsets), table.sum(1))
+    assert_same(parprim.segmented_inclusive_scan(values, offsets), table.cumsum(1).ravel())
+    parprim.segmented_sort(values, offsets.tolist())
+    assert_same(table, library.array(np.sort(plain)))
+
+
+def test_companions(rng, library):
+    xp, values = library.xp, library.array(rng.integers(0, 999, N))
+    order = library.stable_order(values)
+    ordered, out = values[order], xp.zeros_like(values)
+    assert_same(parprim.gather(values, order), ordered)
+    assert_same(parprim.copy_if(values, values > 500), values[values > 500])
+    assert_same(parprim.unique(ordered), xp.unique(values))
+    assert_same(parprim.lower_bound(ordered, values), xp.searchsorted(ordered, values))
+    assert_same(parprim.dot(values, values), (values * values).sum())
+    assert_same(parprim.reduce_by_key(ordered, out + 1)[1], xp.bincount(values))
+    assert parprim.count_if(values, "<", 9) == (values < 9).sum().item()
+    assert parprim.argmax(values) == values.argmax().item()
+    parprim.scatter(ordered, order, out)
+    assert_same(out, values)
+    parprim.fill(out, 7)
+    assert_same(out, xp.full_like(values, 7))
+
+
+def test_columns(rng, library):
+    first, second = (library.array(rng.integers(0, 99, N)) for _ in range(2))
+    order = parprim.argsort_columns([first, second], descending=[False, True])
+    assert_same(order, library.stable_order(100 * first - second))
+
+
+def test_slices_and_strides(library):
+    whole = library.array([9, 8, 7, 6, 5, 4])
+    parprim.sort(whole[1:4])
+    assert whole.tolist() == [9, 6, 7, 8, 5, 4]
+    parprim.sort(whole[::2])
+    assert whole.tolist() == [5, 6, 7, 8, 9, 4]
+
+
+def test_half_floats_move_but_are_not_compared(library):
+    halves = library.array(np.array([[1, 2], [3, 4]], "f2"))
+    with pytest.raises(TypeError, match="float16"):
+        parprim.sort(halves[0])
+    assert_same(parprim.gather(halves, [1, 0]), halves[[1, 0]])
+
+
+def test_copy_crosses_libraries(library):
+    there, back = library.array(np.zeros(N)), np.empty(N)
+    parprim.copy(there, np.arange(N, dtype=float))
+    parprim.copy(back, there)
+    assert np.array_equal(back, np.arange(N))
+
+
+def test_tensors_that_only_pytorch_has(tensors):
+    torch, values = tensors.xp, tensors.array([1.0, 3.0, 2.0])
+    with pytest.raises(ValueError, match="requires grad"):
+        parprim.reduce(values.clone().requires_grad_())
+    for odd in (values.to_sparse(), values.to("meta")):
+        with pytest.raises(TypeError, match="pass a dense one"):
+            parprim.reduce(odd)
+    assert parprim.reduce(torch._neg_view(values)).item() == -6
+    assert_same(parprim.gather((values * 1j).conj(), [1]), values[1:2] * -1j)
+    assert_same(parprim.gather(values.bfloat16(), [1]), values[1:2].bfloat16())
+    with pytest.raises(TypeError, match="bfloat16"):
+        parprim.sort(values.bfloat16())
+
+
+def test_autograd_learns_of_a_write(tensors):
+    values = tensors.array([2.0, 1.0])
+    loss = (values * values.clone().requires_grad_()).sum()
+    parprim.sort(values)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_nothing_is_staged(gpu):
+    keys = gpu.array([2, 1])
+    parprim.sort(keys, policy=parprim.Policy("cuda", staging=False))
+    assert keys.tolist() == [1, 2]
+    with pytest.raises(parprim.UnsupportedError, match="keys"):
+        parprim.sort(keys, policy=parprim.Policy("serial", staging=False))
+
+
+@pytest.mark.parametrize("policy", [None, "serial", ASYNCHRONOUS], ids=repr)
+def test_a_call_is_in_order_on_the_current_stream(rng, gpu, policy):
+    plain = rng.integers(0, 999, N)
+    with gpu.side_stream() as stream:
+        # The first round loads every kernel, which would wait for the GPU.
+        for _ in range(2):
+            keys = gpu.array(plain)
+            gpu.keep_busy()
+            keys *= -1
+            parprim.sort(keys, policy=policy)
+            scan = parprim.inclusive_scan(keys[::2], policy=policy)
+            was_idle = gpu.is_idle(stream)
+            doubled = (scan * 2).tolist()
+        assert doubled == (np.sort(-plain)[::2].cumsum() * 2).tolist()
+        assert not (policy is ASYNCHRONOUS and was_idle)
+
+
+def test_wait_raises_the_fault_of_an_asynchronous_call(gpu):
+    with gpu.side_stream():
+        keys = gpu.array([2, 1])
+        parprim.segmented_sort(keys, gpu.array([0, 3]), policy=ASYNCHRONOUS)
+        with pytest.raises(parprim.ArgumentError, match=r"offsets\[1\] is 3"):
+            parprim.wait(keys)
+
+
+def test_two_libraries_must_share_a_stream():
+    torch, cupy = Torch("cuda"), CuPy()
+    keys, values = torch.array([2, 1]), cupy.array([20, 10])
+    parprim.sort_by_key(keys, values)
+    assert values.tolist() == [10, 20]
+    with cupy.side_stream(), pytest.raises(ValueError, match="different current streams"):
+        parprim.sort_by_key(keys, values)
+
+
+def test_managed_memory_of_cupy():
+    cupy = CuPy().xp
+    with cupy.cuda.using_allocator(cupy.cuda.malloc_managed):
+        keys = -cupy.arange(5)
+        parprim.sort(keys)
+        assert keys.tolist() == [-4, -3, -2, -1, 0]
