@@ -34,6 +34,12 @@ public_include = include_directories('include')
 
 subdir('src')
 subdir('packaging')
+if get_option('fortran')
+  subdir('bindings/fortran')
+endif
+if get_option('python')
+  subdir('bindings/python')
+endif
 if not meson.is_subproject()
   subdir('tools')
   if get_option('examples')

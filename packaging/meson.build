@@ -19,6 +19,7 @@ foreach name : ['parprim-config.cmake', 'parprim-config-version.cmake']
       'LIBDIR': libdir,
       'INCLUDEDIR': get_option('prefix') / get_option('includedir'),
       'LIBRARIES': get_option('default_library'),
+      'FORTRAN': get_option('fortran').to_string(),
       'OPENMP_FLAG': openmp.found() ? '-fopenmp' : '',
     },
     install_dir: get_option('libdir') / 'cmake' / 'parprim',

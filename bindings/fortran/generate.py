@@ -1,0 +1,137 @@
+#!/usr/bin/env python3
+"""generate.py HEADER MODULE_TEMPLATE CALLS_TEMPLATE: prints the Fortran module.
+
+The constants and the C interfaces come from parprim.h, so they cannot drift from it. The generic
+procedures come from the calls' templates, whose file describes their form.
+"""
+
+import itertools
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    type: str
+    code: str = ""
+
+
+class Fold(NamedTuple):
+    given: Kind
+    result: Kind
+
+
+INTEGERS = [Kind(f"integer(c_int{bits}_t)", f"PARPRIM_I{bits}") for bits in (8, 16, 32, 64)]
+REALS = [Kind("real(c_float)", "PARPRIM_F32"), Kind("real(c_double)", "PARPRIM_F64")]
+COMPLEXES = [Kind("complex(c_float_complex)"), Kind("complex(c_double_complex)")]
+I8, I16, I32, I64 = INTEGERS
+WIDENINGS = [(I8, I32), (I8, I64), (I16, I32), (I16, I64), (I32, I64), (REALS[0], REALS[1])]
+
+SETS: dict[str, list[Kind] | list[Fold]] = {
+    "integers": INTEGERS,
+    "indices": [I32, I64],
+    "numbers": INTEGERS + REALS,
+    "elements": INTEGERS + REALS + COMPLEXES,
+    "folds": [Fold(kind, kind) for kind in INTEGERS + REALS] + [Fold(*pair) for pair in WIDENINGS],
+}
+
+# The void pointers that are not to an array, by function and parameter.
+SINGLE_VALUE = re.compile(r"(reduce|dot)\.out|\w+\.(init|value|operand)")
+
+
+def constants(header: str) -> Iterator[str]:
+    for body in re.findall(r"\benum \{(.*?)\}", header, re.S):
+        value = -1
+        for name, number, shift in re.findall(r"(PARPRIM_\w+)(?: = (\d+)(?: << (\d+))?)?", body):
+            value = int(number) << int(shift or 0) if number else value + 1
+            yield f"integer(c_int32_t), parameter, public :: {name} = {value}"
+
+
+def scalar_type(c_type: str) -> str:
+    if "*" in c_type:
+        return "type(c_ptr)"
+    return f"integer(c_{c_type if c_type in ('int64_t', 'size_t') else 'int32_t'})"
+
+
+def dummy(function: str, c_type: str, name: str) -> str:
+    """Arrays are of assumed size, so the compiler packs a section only if it has gaps."""
+    if "*" not in c_type or function == "free" and name == "ptr":
+        return f"{scalar_type(c_type)}, value :: {name}"
+    intent = "intent(in)" if c_type.startswith("const") else "intent(inout)"
+    if SINGLE_VALUE.fullmatch(f"{function}.{name}"):
+        return f"type(*), {intent}, optional :: {name}"
+    return {
+        "parprim_policy": f"type(parprim_policy), {intent}, optional :: {name}",
+        "parprim_column": f"type(parprim_column), {intent} :: {name}(*)",
+        "int64_t": f"integer(c_int64_t), {intent} :: {name}",
+        "char": f"character(kind=c_char), {intent} :: {name}(*)",
+        "void": f"type(*), {intent} :: {name}(*)",
+    }[c_type.removeprefix("const ").removesuffix(" *")]
+
+
+def interfaces(header: str) -> Iterator[str]:
+    """parprim_NAME and parprim_NAME_raw become c_NAME."""
+    prototypes = re.findall(r"^PARPRIM_API (.+?) ?\bparprim_(\w+)\(([^)]*)\);", header, re.M)
+    for result, c_name, parameter_list in prototypes:
+        name = c_name.removesuffix("_raw")
+        parameters = re.findall(r"(\w[\w ]*?(?: \*| ))(\w+)(?:,|$)", " ".join(parameter_list.split()))
+        names = ", ".join(parameter for _, parameter in parameters)
+        # Pure, so that the length of a string may be declared with it.
+        yield f"{'pure ' if 'char' in result else ''}function c_{name}({names}) &"
+        yield f'        bind(c, name="parprim_{c_name}")'
+        yield "    import"
+        for c_type, parameter in parameters:
+            yield "    " + dummy(name, c_type.strip(), parameter)
+        yield f"    {scalar_type(result)} :: c_{name}"
+        yield "end function"
+
+
+def instances(calls: str) -> Iterator[tuple[str, str]]:
+    """Each procedure that the templates stand for, after its generic name."""
+    for loops, template in re.findall(r"^!@(.*)\n((?s:.*?)^end function)", calls, re.M):
+        ranges = {
+            variable: SETS[words] if words in SETS else words.split("|")
+            for variable, words in re.findall(r"(\w+) in ([\w|]+)", loops)
+        }
+        for choice in itertools.product(*ranges.values()):
+            text = template.format_map(dict(zip(ranges, choice, strict=True)))
+            yield text[len("function ") : text.index("(")], text
+
+
+def specific(text: str, generic: str, name: str) -> str:
+    first_line, body = text.replace("(here,", f'("{generic}",').split("\n", 1)
+    return (
+        f"{first_line.replace(generic, name).removesuffix(')')}, policy) result(status)\n"
+        "    type(parprim_policy), intent(in), optional :: policy\n"
+        f"    integer(c_int32_t) :: status\n{body}"
+    )
+
+
+def main() -> None:
+    header, module, calls = (Path(path).read_text() for path in sys.argv[1:])
+    header = re.sub(r"/\*.*?\*/", "", header, flags=re.S)
+
+    procedures: list[str] = []
+    members: dict[str, list[str]] = {}
+    for generic, text in instances(calls):
+        name = f"{generic}_{len(members.setdefault(generic, []))}"
+        members[generic].append(f"    module procedure {name}")
+        procedures.append(specific(text, generic, name))
+    generics = [
+        "\n".join([f"public :: {generic}", f"interface {generic}", *lines, "end interface"])
+        for generic, lines in members.items()
+    ]
+
+    parts = {
+        "constants": constants(header),
+        "interfaces": interfaces(header),
+        "generics": iter(generics),
+        "procedures": iter(procedures),
+    }
+    print(re.sub(r" *!@ (\w+)", lambda match: "\n".join(parts[match[1]]), module), end="")
+
+
+if __name__ == "__main__":
+    main()

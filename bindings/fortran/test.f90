@@ -1,0 +1,276 @@
+! Every call of the Fortran module, on whole arrays and on sections with gaps.
+program test
+    use, intrinsic :: iso_c_binding
+    use, intrinsic :: iso_fortran_env
+    use parprim
+    implicit none
+
+    type :: particle
+        real(real64) :: x
+        integer :: cell, id
+    end type
+
+    integer :: passed = 0, failed = 0
+
+    call test_folds()
+    call test_sorts()
+    call test_segments()
+    call test_sections()
+    call test_moves()
+    call test_selections()
+    call test_tables()
+    call test_memory()
+    call test_policies()
+    call test_wrong_sizes()
+    print '(a, i0, a, i0, a)', "fortran: ", passed, " passed, ", failed, " failed"
+    if (failed > 0) error stop
+
+contains
+
+    subroutine expect(what, holds)
+        character(*), intent(in) :: what
+        logical, intent(in) :: holds
+        passed = passed + merge(1, 0, holds)
+        failed = failed + merge(0, 1, holds)
+        if (.not. holds) print '(2a)', "FAILED: ", what
+    end subroutine
+
+    subroutine ok(status)
+        integer, intent(in) :: status
+        if (status /= PARPRIM_OK) call expect(parprim_last_error(), .false.)
+    end subroutine
+
+    subroutine expect_error(status, message)
+        integer, intent(in) :: status
+        character(*), intent(in) :: message
+        call expect(message//", not "//parprim_last_error(), &
+                    status == PARPRIM_ERR_ARGUMENT .and. index(parprim_last_error(), message) > 0)
+    end subroutine
+
+    subroutine test_folds()
+        integer :: values(4), out(4), offsets(5), i
+        integer(int64) :: wide
+        real(real64) :: total
+
+        values = [2, 0, 7, 1]
+        call ok(parprim_reduce(PARPRIM_SUM, [(127_int8, i=1, 100000)], wide))
+        call expect("a sum widens", wide == 12700000)
+        call ok(parprim_reduce(PARPRIM_MAX, [1.0_real64, 8.0_real64], total))
+        call expect("max", nint(total) == 8)
+        call ok(parprim_dot([1.0, 2.0], [3.0, 4.0], total))
+        call expect("dot", nint(total) == 11)
+        call ok(parprim_reduce(PARPRIM_PRODUCT, values(2:1), i))
+        call expect("an empty array gives the identity", i == 1)
+        call ok(parprim_inclusive_scan(PARPRIM_SUM, values, out))
+        call expect("inclusive scan", all(out == [2, 2, 9, 10]))
+        call ok(parprim_exclusive_scan(PARPRIM_SUM, values, out, init=5))
+        call expect("exclusive scan", all(out == [5, 7, 7, 14]))
+        call ok(parprim_counts_to_offsets(int(values, int16), offsets))
+        call expect("offsets start at 1", all(offsets == [1, 3, 3, 10, 11]))
+        call ok(parprim_exclusive_scan(PARPRIM_SUM, values))
+        call ok(parprim_inclusive_scan(PARPRIM_SUM, values))
+        call expect("scans in place", all(values == [0, 2, 4, 13]))
+    end subroutine
+
+    subroutine test_sorts()
+        integer, parameter :: n = 100000
+        real(real64), allocatable :: keys(:), sorted(:)
+        integer(int64), allocatable :: order(:)
+        integer(int16) :: small(3)
+        type(particle) :: particles(3)
+        integer :: i
+
+        allocate (keys(n), sorted(n), order(n))
+        keys = [(sin(real(i, real64)), i=1, n)]
+        sorted = keys
+        call ok(parprim_sort(sorted))
+        call ok(parprim_argsort(keys, order))
+        call expect("sort", all(sorted(2:) >= sorted(:n - 1)))
+        call expect("argsort", maxval(abs(keys(order) - sorted)) <= 0)
+
+        small = [1_int16, 3_int16, 1_int16]
+        particles = [(particle(0.5, 0, i), i=1, 3)]
+        call ok(parprim_sort_by_key(small, particles, descending=.true.))
+        call expect("values of a derived type", all(particles%id == [2, 1, 3]))
+    end subroutine
+
+    subroutine test_segments()
+        integer, parameter :: offsets(4) = [2, 4, 4, 7]
+        integer :: keys(6), totals(3), out(6)
+        character(2) :: names(6)
+
+        keys = [9, 5, 4, 3, 1, 2]
+        names = ["aa", "bb", "cc", "dd", "ee", "ff"]
+        call ok(parprim_segmented_sort_by_key(keys, names, offsets))
+        call expect("segmented sort by key", all(names == ["aa", "cc", "bb", "ee", "ff", "dd"]))
+        call ok(parprim_segmented_sort(keys, int(offsets, int64), descending=.true.))
+        call expect("segmented sort", all(keys == [9, 5, 4, 3, 2, 1]))
+        call ok(parprim_segmented_reduce(PARPRIM_SUM, keys, offsets, totals))
+        call expect("segmented reduce", all(totals == [9, 0, 6]))
+        out = -1
+        call ok(parprim_segmented_inclusive_scan(PARPRIM_SUM, keys, offsets, out(6:1:-1)))
+        call expect("segmented inclusive scan", all(out(6:1:-1) == [-1, 5, 9, 3, 5, 6]))
+        call ok(parprim_segmented_exclusive_scan(PARPRIM_SUM, keys, offsets))
+        call expect("segmented exclusive scan", all(keys == [9, 0, 5, 0, 3, 5]))
+    end subroutine
+
+    subroutine test_sections()
+        integer :: grid(2, 3), shifted(-1:1), order(3)
+        type(particle) :: particles(3)
+
+        grid = reshape([3, 30, 1, 10, 2, 20], shape(grid))
+        call ok(parprim_sort_by_key(grid(1, :), grid(2, :)))
+        call expect("rows of a matrix", all([grid] == [1, 10, 2, 20, 3, 30]))
+        call ok(parprim_inclusive_scan(PARPRIM_SUM, grid(2, 3:1:-1)))
+        call expect("a reversed row, in place", all([grid] == [1, 60, 2, 50, 3, 30]))
+
+        particles = [particle(0.5, 7, 1), particle(1.5, 5, 2), particle(2.5, 6, 3)]
+        call ok(parprim_sort_by_key(particles%cell, particles%x))
+        call expect("components", all(particles%cell == [5, 6, 7] .and. particles%id == [1, 2, 3] &
+                                      .and. int(particles%x) == [1, 2, 0]))
+        call ok(parprim_sort_by_key(grid(2, 1:2), particles(1:3:2)))
+        call expect("a section of a derived type", all(particles%id == [3, 2, 1]))
+
+        shifted = [5, 3, 4]
+        call ok(parprim_argsort(shifted, order))
+        call expect("indices count from 1, whatever the bounds", all(order == [2, 3, 1]))
+    end subroutine
+
+    subroutine test_moves()
+        complex :: waves(3)
+        real :: ramp(4), picked(2)
+
+        call ok(parprim_fill(waves, (1.0, 2.0)))
+        call expect("fill", all(nint(aimag(waves)) == 2))
+        call ok(parprim_sequence(ramp, 10))
+        call expect("sequence", all(nint(ramp) == [10, 11, 12, 13]))
+        call ok(parprim_gather(ramp, [4, 1], picked))
+        call expect("gather", all(nint(picked) == [13, 10]))
+        call ok(parprim_scatter(picked(:1), [2_int64], ramp(::2)))
+        call expect("scatter", all(nint(ramp) == [10, 11, 13, 13]))
+        call expect_error(parprim_gather(ramp, [0, 1], picked), "parprim_gather")
+    end subroutine
+
+    subroutine test_selections()
+        integer, parameter :: keys(5) = [1, 1, 4, 4, 6]
+        integer :: firsts(5), few(2), places(2)
+        integer(int64) :: count, totals(5), position
+
+        call ok(parprim_count_if(keys, PARPRIM_GE, 4, count))
+        call expect("count_if", count == 3)
+        call ok(parprim_copy_if([10, 20, 30, 40, 50], keys, PARPRIM_EQ, 4, few, count))
+        call expect("copy_if into just enough room", count == 2 .and. all(few == [30, 40]))
+        call expect_error(parprim_copy_if(keys, keys, PARPRIM_GE, 4, few, count), "pass 3 or more")
+        call ok(parprim_unique(keys, firsts, count))
+        call expect("unique", count == 3 .and. all(firsts(:3) == [1, 4, 6]))
+        call ok(parprim_reduce_by_key(PARPRIM_SUM, keys, [1, 2, 3, 4, 5], firsts, totals, count))
+        call expect("reduce_by_key", count == 3 .and. all(totals(:3) == [3, 7, 5]))
+        call ok(parprim_lower_bound(keys, [4, 9], places))
+        call expect("lower_bound", all(places == [3, 6]))
+        call ok(parprim_upper_bound(keys(5:1:-1), [4, 9], places, descending=.true.))
+        call expect("upper_bound", all(places == [4, 1]))
+        call ok(parprim_argmin(keys, position))
+        call expect("argmin", position == minloc(keys, 1))
+        call ok(parprim_argmax(keys, position))
+        call expect("argmax", position == maxloc(keys, 1))
+    end subroutine
+
+    subroutine test_tables()
+        type(parprim_table) :: table, sparse
+        integer, target :: years(4)
+        integer :: order(4), long_order(10), i
+
+        years = [2001, 1999, 2001, 1999]
+        call ok(parprim_add_column(table, years, descending=.true.))
+        call ok(parprim_add_column(table, [character(4) :: "fig", "plum", "date", "pear"]))
+        call ok(parprim_argsort_columns(table, order))
+        call expect("a table", all(order == [3, 1, 4, 2]))
+        call expect_error(parprim_add_column(table, [1.0]), "values has 1 items; pass 4")
+        call expect_error(parprim_add_column(table, years, valid=[.true.]), "valid has 1 items")
+        call expect_error(parprim_argsort_columns(table, order(:3)), "index has 3 items")
+
+        call ok(parprim_add_column(sparse, [(-i, i=1, 10)], nulls_first=.true., &
+                                   valid=[(i /= 2 .and. i /= 9, i=1, 10)]))
+        call ok(parprim_argsort_columns(sparse, long_order))
+        call expect("nulls", all(long_order == [2, 9, 10, 8, 7, 6, 5, 4, 3, 1]))
+
+        call ok(parprim_argsort_columns([parprim_column(PARPRIM_I32, data=c_loc(years))], order))
+        call expect("a column in Arrow's layout", all(order == [2, 4, 1, 3]))
+    end subroutine
+
+    subroutine test_memory()
+        integer, pointer :: keys(:)
+        integer :: back(3)
+        type(c_ptr) :: block
+
+        call ok(parprim_alloc(keys, 3, PARPRIM_MEM_DEVICE))
+        call ok(parprim_copy(keys, [3, 1, 2]))
+        call ok(parprim_sort(keys))
+        call ok(parprim_copy(back, keys))
+        call expect("device memory", all(back == [1, 2, 3]))
+        ! The library sees an overlap only if it is given the memory itself, and not a copy.
+        call expect_error(parprim_copy(keys(2:), keys(:2)), "overlaps")
+        call ok(parprim_free(keys))
+        call expect("free nullifies", .not. associated(keys))
+        call ok(parprim_free(keys))
+
+        call ok(parprim_alloc(block, 64_int64, PARPRIM_MEM_MANAGED))
+        call expect("bytes", c_associated(block))
+        call ok(parprim_free(block))
+        call ok(parprim_wait())
+        call ok(parprim_trim())
+        call expect_error(parprim_alloc(keys, -1, PARPRIM_MEM_HOST), "n is -1")
+        call expect_error(parprim_alloc(keys, 1, 99), "kind is 99")
+        call expect("no memory", &
+                    parprim_alloc(keys, 2_int64**60, PARPRIM_MEM_HOST) == PARPRIM_ERR_MEMORY)
+    end subroutine
+
+    subroutine test_policies()
+        type(parprim_policy) :: policy
+        character(80) :: text
+        integer :: keys(2)
+
+        call expect("layouts", c_sizeof(policy) == 128 .and. c_sizeof(parprim_column()) == 64)
+        call ok(parprim_policy_parse(policy, "cuda:3   "))
+        call expect("parse", policy%backend == PARPRIM_CUDA .and. policy%device == parprim_gpu(3))
+        policy = parprim_policy(PARPRIM_SERIAL, device=parprim_local_gpu(3))
+        call ok(parprim_policy_check(policy))
+        call ok(parprim_policy_describe(text, policy))
+        call expect("describe", index(text, "thread") > 0 .and. index(text, c_null_char) == 0)
+
+        keys = [2, 1]
+        call expect_error(parprim_sort(keys, policy=parprim_policy(threads=-1)), "policy.threads")
+        call expect("names", parprim_backend_name(PARPRIM_OMP)//parprim_backend_name(99) == "omp" &
+                    .and. parprim_status_name(PARPRIM_ERR_DEVICE) == "PARPRIM_ERR_DEVICE" &
+                    .and. index(parprim_version(), ".") > 1)
+    end subroutine
+
+    subroutine test_wrong_sizes()
+        integer :: two(2), three(3), total
+        integer(int64) :: count, wide(2)
+
+        two = [1, 2]
+        three = [1, 2, 3]
+        call expect_error(parprim_sort_by_key(three, two), &
+                          "parprim_sort_by_key: values has 2 items; pass 3")
+        call expect_error(parprim_segmented_sort(three, [1, 9]), "offsets[1] is 9")
+        call expect_error(parprim_segmented_sort(three, two(:0)), "offsets has 0 items")
+        call expect_error(parprim_segmented_sort_by_key(three, two, [1, 2]), "values has 2")
+        call expect_error(parprim_segmented_reduce(PARPRIM_SUM, three, [1, 2], two), "out has 2")
+        call expect_error(parprim_segmented_exclusive_scan(PARPRIM_SUM, three, [1], two), "out has 2")
+        call expect_error(parprim_inclusive_scan(PARPRIM_SUM, three, two), "out has 2")
+        call expect_error(parprim_exclusive_scan(PARPRIM_SUM, three, two), "out has 2")
+        call expect_error(parprim_counts_to_offsets(three, two), "offsets has 2 items; pass 4")
+        call expect_error(parprim_argsort(three, two), "index has 2")
+        call expect_error(parprim_dot(three, two, total), "y has 2")
+        call expect_error(parprim_gather(three, three, two), "out has 2")
+        call expect_error(parprim_gather(three, two, wide), "items of 8 bytes, and values of 4")
+        call expect_error(parprim_scatter(three, [1], two), "index has 1")
+        call expect_error(parprim_copy_if(three, [1], PARPRIM_EQ, 1, two, count), "stencil has 1")
+        call expect_error(parprim_unique(three, two, count), "out_keys has 2")
+        call expect_error(parprim_reduce_by_key(PARPRIM_SUM, [1, 1, 1], [1, 1, 1], three, two, count), &
+                          "out has 2")
+        call expect_error(parprim_lower_bound(three, three, two), "index has 2")
+        call expect_error(parprim_copy(two, three), "out has 2")
+    end subroutine
+end program
