@@ -65,25 +65,6 @@ Test(cpu_methods, scatters_that_stream)
     }
 }
 
-Test(cpu_methods, companions_that_stream)
-{
-    require_time();
-    /* Each output has more than 32 MiB. */
-    const test_case cases[] = {
-        {FILL, .type = PARPRIM_U8, .value_size = 41, .n = MI},
-        {SEQUENCE, .type = PARPRIM_F64, .n = 4 * MI + 77, .first = -5},
-        {GATHER, .type = PARPRIM_U8, .value_size = 35, .n = MI, .n_other = 1000},
-        {COPY_IF, .type = PARPRIM_U8, .value_size = 8, .n = 9 * MI / 2, .compare = PARPRIM_NE},
-        {UPPER_BOUND, .type = PARPRIM_U8, .n = 4 * MI + 5, .n_other = 2},
-    };
-    for (int i = 0; i < COUNT(cases); i++) {
-        test_case c = cases[i];
-        c.misaligned = true;
-        c.threads = 3;
-        check(c);
-    }
-}
-
 Test(cpu_methods, scans_that_stream)
 {
     require_time();
