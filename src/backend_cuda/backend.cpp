@@ -65,7 +65,13 @@ constexpr pp_backend backend = {
     .segmented_sort = guarded<sort>,
     .segmented_reduce = guarded<segmented_reduce>,
     .segmented_scan = guarded<segmented_scan>,
+    .fill = guarded<fill>,
     .sequence = guarded<sequence>,
+    .move = guarded<move>,
+    .copy_if = guarded<copy_if>,
+    .reduce_by_key = guarded<reduce_by_key>,
+    .search = guarded<search>,
+    .find_extreme = guarded<find_extreme>,
 };
 
 } // namespace

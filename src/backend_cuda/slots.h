@@ -26,6 +26,12 @@ parprim_status segmented_scan(pp_call *call, const pp_fold_args *args);
 parprim_status sort(pp_call *call, const pp_sort_args *args);
 parprim_status argsort(pp_call *call, const pp_argsort_args *args);
 
+parprim_status fill(pp_call *call, const pp_fill_args *args);
 parprim_status sequence(pp_call *call, const pp_sequence_args *args);
+parprim_status move(pp_call *call, const pp_move_args *args);
+parprim_status copy_if(pp_call *call, const pp_copy_if_args *args);
+parprim_status reduce_by_key(pp_call *call, const pp_runs_args *args);
+parprim_status search(pp_call *call, const pp_search_args *args);
+parprim_status find_extreme(pp_call *call, const pp_extreme_args *args);
 
 } // namespace pp

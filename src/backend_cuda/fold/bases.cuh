@@ -37,9 +37,11 @@ PP_DEVICE Total<T> append(Total<T> base, Total<T> total)
             base.has_head || total.has_head};
 }
 
-// The total of this thread's run, whose item i is a head if bit i of `heads` is set. With
-// KeepRunning, each item is replaced by the running value.
-template <bool KeepRunning, class Op, class T>
+// What replaces each item: nothing, or the running value before or after it.
+enum class Keep { items, running_before, running_after };
+
+// The total of this thread's run, whose item i is a head if bit i of `heads` is set.
+template <Keep keep = Keep::items, class Op, class T>
 PP_DEVICE Total<T> total_of_run(Op op, Tile<T> &tile, unsigned heads)
 {
     T running = Op::neutral();
@@ -50,9 +52,11 @@ PP_DEVICE Total<T> total_of_run(Op op, Tile<T> &tile, unsigned heads)
         for (int i = 0; i < Tile<T>::chunk_items; i++) {
             const T item = op.enter(chunk.items[i]);
             const bool is_head = heads >> (c * Tile<T>::chunk_items + i) & 1;
-            chunk.items[i] = running = is_head ? item : Op::combine(running, item);
+            const T before = running;
+            running = is_head ? item : Op::combine(running, item);
+            chunk.items[i] = keep == Keep::running_before ? before : running;
         }
-        if (KeepRunning)
+        if (keep != Keep::items)
             tile.own_chunk(c) = chunk;
     }
     return {running, heads != 0};
@@ -178,39 +182,52 @@ struct Bases {
     }
 };
 
+template <class Op>
+struct OuterBases {
+    Total<typename Op::Value> tile;
+    typename Op::Carry carry;
+};
+
 // For all threads of the block. A scan of one tile needs no chain.
 template <class Op, class T>
-PP_DEVICE Bases<Op> await_bases(const Chain &chain, int64_t tile, Total<T> run_total, T seed)
+PP_DEVICE OuterBases<Op> await_outer_bases(const Chain &chain, int64_t tile, Total<T> tile_total,
+                                           T seed)
 {
     using Carry = typename Op::Carry;
-    __shared__ Total<T> tile_base;
-    __shared__ Carry carry;
+    __shared__ OuterBases<Op> outer;
 
-    const InnerBases<T> inner = inner_bases<Op>(run_total);
     const int64_t span = tile / PP_SCAN_SPAN_TILES;
     if (warp_id() == 0) {
-        const Total<T> base = chain.tiles ? await_tile_base<Op>(chain, tile, inner.tile_total)
+        const Total<T> base = chain.tiles ? await_tile_base<Op>(chain, tile, tile_total)
                                           : Total<T>{Op::neutral(), false};
         if (lane_id() == 0)
-            tile_base = base;
+            outer.tile = base;
     } else if (warp_id() == 1) {
-        const Carry found = await_carry<Op>(chain, span, Carry(seed));
+        const Carry carry = await_carry<Op>(chain, span, Carry(seed));
         if (lane_id() == 0)
-            carry = found;
+            outer.carry = carry;
     }
     __syncthreads();
 
     if (threadIdx.x == 0 && tile % PP_SCAN_SPAN_TILES == PP_SCAN_SPAN_TILES - 1) {
-        const Total<T> total = append<Op>(tile_base, inner.tile_total);
+        const Total<T> total = append<Op>(outer.tile, tile_total);
         if (!total.has_head)
-            publish(chain.spans + span, bit_cast<uint64_t>(Op::combine(carry, Carry(total.value))),
-                    slot_closed);
+            publish(chain.spans + span,
+                    bit_cast<uint64_t>(Op::combine(outer.carry, Carry(total.value))), slot_closed);
     }
+    return outer;
+}
 
+// For all threads of the block.
+template <class Op, class T>
+PP_DEVICE Bases<Op> await_bases(const Chain &chain, int64_t tile, Total<T> run_total, T seed)
+{
+    const InnerBases<T> inner = inner_bases<Op>(run_total);
+    const OuterBases<Op> outer = await_outer_bases<Op>(chain, tile, inner.tile_total, seed);
     const bool has_group = !inner.run.has_head, has_tile = has_group && !inner.group.has_head;
     return {inner.run.value, has_group ? inner.group.value : Op::neutral(),
-            has_tile ? tile_base.value : Op::neutral(),
-            has_tile && !tile_base.has_head ? carry : Carry(Op::neutral())};
+            has_tile ? outer.tile.value : Op::neutral(),
+            has_tile && !outer.tile.has_head ? outer.carry : typename Op::Carry(Op::neutral())};
 }
 
 // Replaces this thread's run by its scan. An exclusive scan writes `empty` at each head.

@@ -2,6 +2,7 @@
 // kernel finishes the one segment in each tile that began in an earlier one, and the empty ones. No
 // block waits for another.
 #include "backend_cuda/fold/boundaries.cuh"
+#include "backend_cuda/fold/pieces.cuh"
 #include "backend_cuda/slots.h"
 
 namespace pp
@@ -10,13 +11,6 @@ namespace
 {
 
 constexpr int finish_threads = 256;
-constexpr int span_tiles = PP_SCAN_SPAN_TILES;
-
-template <class T>
-struct Pieces {
-    T *tile_totals; // from the tile's last head on
-    T *tile_fronts; // up to its first
-};
 
 template <class Op>
 __global__ void __launch_bounds__(tile_threads, resident_tiles)
@@ -38,7 +32,8 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
 
     const unsigned own_heads = boundaries.mark_heads(heads);
     tile.finish_load();
-    const InnerBases<T> bases = inner_bases<Op>(total_of_run<true>(fold.op, tile, own_heads));
+    const InnerBases<T> bases =
+        inner_bases<Op>(total_of_run<Keep::running_after>(fold.op, tile, own_heads));
     run_bases[threadIdx.x] = {bases.run.value,
                               bases.run.has_head ? Op::neutral() : bases.group.value};
     if (threadIdx.x == 0)
@@ -61,68 +56,14 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
     });
 }
 
-// The segment that ends in a tile and began in an earlier one. It has a piece in each.
-struct Crossing {
-    int64_t segment = -1, first_tile = 0, last_tile;
-
-    PP_DEVICE Crossing(const Survey &survey, int64_t tile) : last_tile(tile)
-    {
-        const int64_t s = tile < survey.tiles ? survey.first_in_tile[tile] : 0;
-        // The index is not to be trusted before the verdicts are read.
-        if (s <= 0 || s > survey.offsets.count)
-            return;
-        first_tile = survey.offsets[s - 1] >> survey.tile_bits;
-        if ((survey.offsets[s] - 1) >> survey.tile_bits == tile)
-            segment = s - 1;
-    }
-};
-
-// The sum of a segment's pieces in one span.
-template <class Op, class T>
-PP_DEVICE T join_span(const Pieces<T> &pieces, int64_t first_tile, int64_t last_tile, int64_t span)
+PP_DEVICE Crossing find_crossing(const Survey &survey, int64_t tile)
 {
-    constexpr int batch = 8; // loads in flight
-    const int64_t end = min((span + 1) * span_tiles, last_tile + 1);
-    T total = Op::neutral();
-    for (int64_t tile = max(span * span_tiles, first_tile); tile < end; tile += batch) {
-        T loaded[batch];
-#pragma unroll
-        for (int i = 0; i < batch; i++) {
-            const T *const from = tile + i < last_tile ? pieces.tile_totals : pieces.tile_fronts;
-            loaded[i] = tile + i < end ? from[tile + i] : Op::neutral();
-        }
-        for (const T piece : loaded)
-            total = Op::combine(total, piece);
-    }
-    return total;
-}
-
-// For whole warps: the total of each thread's segment. A thread joins the last span by itself. Few
-// segments reach into earlier ones, and for those the warp takes a span for each lane.
-template <class Op, class T>
-PP_DEVICE T join_pieces(const Pieces<T> &pieces, const Crossing &own)
-{
-    using Carry = typename Op::Carry;
-    const int64_t own_span = own.last_tile / span_tiles;
-    const bool exists = own.segment >= 0;
-    const T in_span = exists ? join_span<Op>(pieces, own.first_tile, own.last_tile, own_span) : T();
-
-    // A warp has the tiles of one span, so at most one of its segments began before it.
-    const unsigned reaching =
-        __ballot_sync(all_lanes, exists && own.first_tile / span_tiles < own_span);
-    if (!reaching)
-        return in_span;
-    const int64_t first_tile = __shfl_sync(all_lanes, own.first_tile, __ffs(reaching) - 1);
-    Carry carry = Op::neutral();
-    for (int64_t span = first_tile / span_tiles; span < own_span; span += warp_size) {
-        const int spans = min(own_span - span, int64_t(warp_size));
-        const T total = lane_id() < spans ? join_span<Op>(pieces, first_tile, own_span * span_tiles,
-                                                          span + lane_id())
-                                          : T();
-        for (int lane = 0; lane < spans; lane++)
-            carry = Op::combine(carry, Carry(__shfl_sync(all_lanes, total, lane)));
-    }
-    return reaching >> lane_id() & 1 ? T(Op::combine(carry, Carry(in_span))) : in_span;
+    const int64_t s = tile < survey.tiles ? survey.first_in_tile[tile] : 0;
+    // The index is not to be trusted before the verdicts are read.
+    if (s <= 0 || s > survey.offsets.count)
+        return {tile};
+    const bool ends_here = (survey.offsets[s] - 1) >> survey.tile_bits == tile;
+    return {tile, survey.offsets[s - 1] >> survey.tile_bits, ends_here ? s - 1 : -1};
 }
 
 template <class Op>
@@ -145,7 +86,8 @@ __global__ void __launch_bounds__(finish_threads)
     finish_kernel(const Fold<Op> fold, const Survey survey, const Pieces<typename Op::Value> pieces)
 {
     // The survey has ended, or the kernel between would not have let this one start.
-    const Crossing crossing(survey, int64_t(blockIdx.x) * finish_threads + threadIdx.x);
+    const Crossing crossing =
+        find_crossing(survey, int64_t(blockIdx.x) * finish_threads + threadIdx.x);
     const bool passed = survey.passed();
     await_previous_kernel();
     if (!passed)
@@ -167,7 +109,7 @@ parprim_status run(Session &session, const pp_fold_args &args, Op op)
     Pieces<T> pieces;
     PP_TRY(take_scratch(session, [&](Layout &layout) {
         survey.arrange(layout);
-        pieces = {layout.add<T>(survey.tiles), layout.add<T>(survey.tiles)};
+        pieces.arrange(layout, survey.tiles);
     }));
     PP_TRY(survey.run(session, nullptr, 0));
 

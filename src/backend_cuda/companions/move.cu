@@ -1,0 +1,179 @@
+// Gather and scatter. Nothing may be written before all indices are checked, so one kernel reads
+// them and a second moves the values. The check ends at the front of the indices, where the move
+// finds them in L2.
+#include "backend_cuda/companions/sweep.cuh"
+#include "backend_cuda/companions/words.cuh"
+#include "backend_cuda/fold/operators.cuh"
+#include "backend_cuda/slots.h"
+
+namespace pp
+{
+namespace
+{
+
+constexpr int block_threads = sweep_threads;
+// Up to this many indices, it is quicker for each block to check all than to launch twice.
+constexpr int64_t most_self_checked = 8192;
+
+using CheckJoin = Join<Least<uint64_t>>;
+constexpr uint64_t none_bad = UINT64_MAX;
+
+// Index is unsigned, which takes a position below 0 above the bound.
+template <class Index>
+struct Check {
+    Sweep<Index> sweep;
+    parprim_type type;
+    Index base;
+    uint64_t bound; // the limit, or the first position that the type cannot give
+    int64_t limit;
+    FaultSink sink;
+    bool *passed; // the check kernel's verdict; null if there is no such kernel
+
+    // The position of this thread's first vector with a bad index.
+    PP_DEVICE uint64_t find_bad(int64_t share) const
+    {
+        uint64_t first_bad = none_bad;
+        sweep.for_each(share, [&](auto vector, uint64_t position) {
+            Index greatest = 0;
+            for (const Index index : vector.items)
+                greatest = max(greatest, Index(index - base));
+            if (greatest >= bound)
+                first_bad = min(first_bad, position);
+        });
+        return first_bad;
+    }
+
+    // For one thread of a call.
+    PP_DEVICE void report_from(int64_t position) const
+    {
+        while (Index(sweep.array[position] - base) < bound)
+            position++;
+        const Index index = sweep.array[position];
+        const int64_t value = type == PARPRIM_I32 ? int64_t(int32_t(index)) : int64_t(index);
+        report(sink, {PP_FAULT_INDEX_RANGE, type, position, value, int64_t(base),
+                      limit - 1 + int64_t(base)});
+    }
+
+    // For all threads of the move kernel.
+    PP_DEVICE bool await_verdict() const
+    {
+        if (passed) {
+            await_previous_kernel();
+            return *passed;
+        }
+        if (!__syncthreads_or(find_bad(0) != none_bad))
+            return true;
+        if (blockIdx.x == 0 && threadIdx.x == 0)
+            report_from(0);
+        return false;
+    }
+};
+
+template <class Index>
+__global__ void __launch_bounds__(block_threads, 4)
+    check_kernel(const Check<Index> check, const CheckJoin join)
+{
+    release_next_kernel();
+    uint64_t first_bad = check.find_bad(gridDim.x - 1 - blockIdx.x);
+    if (!join(first_bad) || threadIdx.x != 0)
+        return;
+    *check.passed = first_bad == none_bad;
+    if (first_bad != none_bad)
+        check.report_from(first_bad);
+}
+
+template <class Word>
+struct Move {
+    static constexpr int batch = sizeof(Word) < 4 ? 8 : 4; // loads in flight
+    static constexpr int block_words = batch * block_threads;
+
+    const Word *in;
+    Word *out;
+    Words words;
+    int64_t word_count;
+    int skew; // the first block starts this far before the first word
+};
+
+template <class Word, class Index, bool Scatters>
+__global__ void __launch_bounds__(block_threads)
+    move_kernel(const Move<Word> job, const Check<Index> check)
+{
+    constexpr int batch = Move<Word>::batch;
+    const int64_t own = int64_t(blockIdx.x) * job.block_words + threadIdx.x - job.skew;
+    const int left = min(job.word_count - own, int64_t(job.block_words));
+    const auto exists = [&](int i) { return i * block_threads < left && (i || own >= 0); };
+    const Words::Place first = job.words.place_of(own);
+    const Word *const in = job.in + own;
+    Word *const out = job.out + own;
+
+    // Loads that follow no index need not wait for the verdict.
+    int64_t shifts[batch]; // in words, from the value's own position to its index
+    Word words[batch];
+#pragma unroll
+    for (int i = 0; i < batch; i++) {
+        const int64_t value = first.value + first.values_passed(i * block_threads);
+        const Index index = exists(i) ? __ldg(check.sweep.array + value) : 0;
+        shifts[i] = (uint64_t(index) - check.base - value) * job.words.per_value;
+        if (Scatters && exists(i))
+            words[i] = __ldg(in + i * block_threads);
+    }
+    if (!check.await_verdict())
+        return;
+
+#pragma unroll
+    for (int i = 0; i < batch; i++)
+        if (!Scatters && exists(i))
+            words[i] = __ldg(in + shifts[i] + i * block_threads);
+#pragma unroll
+    for (int i = 0; i < batch; i++)
+        if (exists(i))
+            out[(Scatters ? shifts[i] : 0) + i * block_threads] = words[i];
+}
+
+template <class Index>
+parprim_status start_check(Session &session, Check<Index> &check)
+{
+    CheckJoin join;
+    PP_TRY(join.prepare(session, check.sweep.shares,
+                        [&](Layout &layout) { check.passed = layout.add<bool>(1); }));
+    return launch(session, check_kernel<Index>, {check.sweep.shares, block_threads}, check, join);
+}
+
+template <class Word, class Index>
+parprim_status run(Session &session, const pp_move_args &args, const Words &words)
+{
+    Word *const out = static_cast<Word *>(args.out);
+    const Move<Word> job = {static_cast<const Word *>(args.in), out, words,
+                            args.n * words.per_value, store_skew(out)};
+    const int64_t blocks = ceil_div(job.skew + job.word_count, job.block_words);
+    const bool checks_itself =
+        args.n <= most_self_checked && blocks <= session.gpu->multiprocessors;
+
+    const uint64_t last = pp_integer_max(args.index_type) - args.base;
+    Check<Index> check = {{args.index, args.n, checks_itself ? 1 : CheckJoin::subtrees_per_step},
+                          args.index_type,
+                          Index(args.base),
+                          uint64_t(args.limit) > last ? last + 1 : args.limit,
+                          args.limit};
+    PP_TRY(session.fault_sink(check.sink));
+    if (!checks_itself)
+        PP_TRY(start_check(session, check));
+    return launch(
+        session, args.scatters ? move_kernel<Word, Index, true> : move_kernel<Word, Index, false>,
+        {blocks, block_threads, checks_itself ? Start::in_order : Start::early}, job, check);
+}
+
+} // namespace
+
+parprim_status move(pp_call *call, const pp_move_args *args)
+{
+    Session &session = Session::enqueuing(call);
+    const Words words(args->in, args->out, args->value_size);
+    return with_word(words.size, [&](auto word) {
+        return pp_type_size(args->index_type) == 4
+                   ? run<decltype(word), uint32_t>(session, *args, words)
+                   : run<decltype(word), uint64_t>(session, *args, words);
+    });
+}
+
+} // namespace pp
