@@ -125,14 +125,27 @@ typedef struct parts_job {
     int64_t n, parts;
     pp_part_task *task;
     void *job;
+    int workers;
+    atomic_bool taken[PP_MAX_PARTS];
 } parts_job;
 
-static void run_part(void *argument, int64_t part, int worker)
+/* A worker starts with the same parts in every pass and call, which its cache may still hold, and
+ * then helps the next. There are as many tasks as parts, so one is always left. */
+static int64_t take_part(parts_job *p, int worker)
 {
-    const parts_job *p = argument;
+    int64_t part = p->parts * worker / p->workers;
+    while (atomic_load(&p->taken[part]) || atomic_exchange(&p->taken[part], true))
+        part = part + 1 < p->parts ? part + 1 : 0;
+    return part;
+}
+
+static void run_part(void *argument, int64_t task, int worker)
+{
+    parts_job *p = argument;
+    const int64_t part = take_part(p, worker);
     p->task(p->job, (pp_part){(int)part, pp_part_start(p->n, part, p->parts),
                               pp_part_start(p->n, part + 1, p->parts)});
-    (void)worker;
+    (void)task;
 }
 
 int pp_run_parts(const pp_call *call, int64_t n, int64_t grain, pp_part_task *task, void *job)
@@ -141,7 +154,8 @@ int pp_run_parts(const pp_call *call, int64_t n, int64_t grain, pp_part_task *ta
     if (team.workers == 1)
         return pp_run_alone(call, n, grain, task, job);
     const int64_t each = pp_clamp(n / grain / team.workers, 1, PARTS_PER_WORKER);
-    parts_job parts = {n, pp_min(each * team.workers, PP_MAX_PARTS), task, job};
+    parts_job parts = {n, pp_min(each * team.workers, PP_MAX_PARTS), task, job,
+                       .workers = team.workers};
     pp_run_tasks(team, parts.parts, run_part, &parts);
     return (int)parts.parts;
 }

@@ -2,6 +2,7 @@
 #ifndef PP_INDEXED_H
 #define PP_INDEXED_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -30,5 +31,9 @@ typedef struct pp_indices {
 /* to[i] = from[indices[begin + i]], for n elements. */
 void pp_gather_block(void *to, const void *from, size_t size, const pp_indices *indices,
                      int64_t begin, int64_t n);
+
+/* to[indices[begin + i]] = from[i], for n elements. */
+void pp_scatter_block(void *to, const void *from, size_t size, const pp_indices *indices,
+                      int64_t begin, int64_t n);
 
 #endif

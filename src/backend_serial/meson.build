@@ -19,8 +19,8 @@ serial_parts = {
   'serial': [
     files('columns/numbers.c', 'columns/strings.c', 'columns/survey.c', 'columns/ties.c',
       'compact.c', 'counting.c', 'extreme.c', 'fold.c', 'generate.c', 'indexed.c', 'isa.c',
-      'offsets.c', 'output.c', 'radix.c', 'runs.c', 'search.c', 'serial.c', 'sort.c',
-      'sort_map.c', 'sort_plan.c'),
+      'offsets.c', 'output.c', 'permute.c', 'radix.c', 'runs.c', 'search.c', 'serial.c',
+      'sort.c', 'sort_map.c', 'sort_plan.c'),
     [],
   ],
 }
