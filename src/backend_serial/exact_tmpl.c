@@ -16,7 +16,8 @@
 
 enum {
     BLOCK = PP_SCAN_GROUP_BYTES / sizeof(lane), /* items converted at a time */
-    CHAINS = 4, /* independent totals, to hide the operator's latency */
+    CHAINS = 4,         /* independent totals, to hide the operator's latency */
+    SHORT_SEGMENT = 24, /* items that are scanned one by one in the time of a segment */
 };
 
 typedef enum basic_op { ADD, MULTIPLY, MIN, OR, XOR } basic_op;
@@ -360,5 +361,5 @@ const pp_scan_kernels PP_PER_ELEMENT(pp_exact_scan) = {
     .scan_segments = scan_segments,
     .reduce_segments = reduce_segments,
     .scan_marked = scan_marked,
-    .short_segment = 24,
+    .short_segment = SHORT_SEGMENT,
 };

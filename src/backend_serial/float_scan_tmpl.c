@@ -17,6 +17,8 @@ enum {
     SPAN = TILE * PP_SCAN_SPAN_TILES,
     /* A slab costs the same however full it is, about as much as this many runs item by item. */
     MIN_SLAB_RUNS = (LANES + 3) / 4,
+    /* The ends of a segment go item by item, so a few cost as much as a group of slabs. */
+    SHORT_SEGMENT = GROUP / 4,
 };
 
 typedef enum output { NOTHING, INCLUSIVE, EXCLUSIVE } output;
@@ -362,5 +364,5 @@ const pp_scan_kernels PP_PER_ELEMENT(pp_float_scan) = {
     .scan_segments = scan_segments,
     .reduce_segments = reduce_segments,
     .scan_marked = scan_marked,
-    .short_segment = GROUP / 4,
+    .short_segment = SHORT_SEGMENT,
 };

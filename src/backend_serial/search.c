@@ -128,6 +128,7 @@ PP_INLINE void walk_keys(parprim_type type, const search_job *job, uint64_t leng
     for (; length; length -= stride_for(length)) {
         const uint64_t stride = stride_for(length);
         const char *probes = (const char *)job->args.sorted + (stride - 1) * size;
+        /* With the shortest strides, the step before has brought the line. */
         for (int i = 0; is_far && stride * size >= PP_CACHE_LINE / 4 && i < n; i++)
             pp_prefetch(probes + b->places[i] * size, 1);
         PP_UNROLL_4
@@ -148,6 +149,7 @@ PP_INLINE void search_batch(parprim_type type, const search_job *job, int64_t be
         all.low = bound < all.low ? bound : all.low;
         all.high = bound > all.high ? bound : all.high;
     }
+    /* The last group is made whole. */
     for (int i = b->n; i % GROUP; i++)
         b->bounds[i] = 0;
 

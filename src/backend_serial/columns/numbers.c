@@ -10,31 +10,25 @@ typedef struct pack_job {
     bool continues;
 } pack_job;
 
-void pp_mark_nulls(const pp_column *column, const pp_ties *ties, int64_t begin, int64_t n,
-                   uint64_t *marks)
+static uint64_t mark_tied_nulls(const pp_column *column, const pp_ties *ties, int64_t begin,
+                                int64_t count)
 {
-    for (int64_t at = begin; at < begin + n; at += PP_WORD_MARKS, marks++) {
-        const int64_t count = pp_min(PP_WORD_MARKS, begin + n - at);
-        uint64_t nulls = 0;
-        if (pp_is_first_round(ties)) {
-            nulls = pp_null_marks(column, at, count);
-        } else {
-            for (int64_t i = 0; i < count; i++)
-                nulls |= (uint64_t)!pp_is_valid(column, pp_tie_item(ties, ties->rows, at + i)) << i;
-        }
-        *marks = nulls;
-    }
+    if (pp_is_first_round(ties))
+        return pp_null_marks(column, begin, count);
+    uint64_t nulls = 0;
+    for (int64_t i = 0; i < count; i++)
+        nulls |= (uint64_t)!pp_is_valid(column, pp_tie_item(ties, ties->rows, begin + i)) << i;
+    return nulls;
 }
 
-static void code_nulls(const pp_field *field, const pp_ties *ties, int64_t begin, int64_t n,
-                       uint64_t *words)
+void pp_code_nulls(const pp_column *column, const pp_ties *ties, int64_t begin, int64_t n,
+                   uint64_t *words, int bits, uint64_t code)
 {
-    const uint64_t code = pp_append_field(0, field, 0, false), kept = ~pp_all_marks(field->bits);
-    uint64_t marks[PP_ROW_BLOCK_WORDS];
-    pp_mark_nulls(&field->column, ties, begin, n, marks);
-    for (int64_t w = 0; w < pp_mark_words(n); w++) {
-        for (uint64_t nulls = marks[w]; nulls;) {
-            uint64_t *word = &words[w * PP_WORD_MARKS + pp_take_mark(&nulls)];
+    const uint64_t kept = ~pp_all_marks(bits);
+    for (int64_t i = 0; column->validity && i < n; i += PP_WORD_MARKS) {
+        uint64_t nulls = mark_tied_nulls(column, ties, begin + i, pp_min(PP_WORD_MARKS, n - i));
+        while (nulls) {
+            uint64_t *word = &words[i + pp_take_mark(&nulls)];
             *word = (*word & kept) | code;
         }
     }
@@ -59,8 +53,7 @@ static void append_field(const pack_job *job, const pp_field *field, int64_t beg
         pp_gather_block(gathered, column->data, pp_type_size(column->type), &rows, begin, n);
         job->isa->append_numbers(words, field, gathered, (int)n);
     }
-    if (column->validity)
-        code_nulls(field, ties, begin, n, words);
+    pp_code_nulls(column, ties, begin, n, words, field->bits, pp_append_field(0, field, 0, false));
 }
 
 static void pack_part(void *argument, pp_part part)

@@ -11,7 +11,6 @@ enum {
     /* Rows that are worked on at a time, so that a few arrays of 64-bit words fit the first cache.
      */
     PP_ROW_BLOCK = 256,
-    PP_ROW_BLOCK_WORDS = PP_ROW_BLOCK / PP_WORD_MARKS,
     /* Rows: some tens of microseconds, in the quickest of the passes. */
     PP_ROW_GRAIN = 16 << 10,
 };
@@ -44,8 +43,8 @@ static inline uint64_t pp_null_marks(const pp_column *column, int64_t row, int64
     return ~valid & pp_all_marks(count);
 }
 
-/* Marks the nulls among tied rows begin to begin + n - 1, of a column that has a bitmap. */
-void pp_mark_nulls(const pp_column *column, const pp_ties *ties, int64_t begin, int64_t n,
-                   uint64_t *marks);
+/* Of the words of n tied rows from `begin` on, gives those of nulls a code in their lowest bits. */
+void pp_code_nulls(const pp_column *column, const pp_ties *ties, int64_t begin, int64_t n,
+                   uint64_t *words, int bits, uint64_t code);
 
 #endif

@@ -124,14 +124,7 @@ static void pack_starts(const pack_job *job, int64_t begin, int64_t n, const spa
         words[i] = pp_start_word(column, bytes_at(job, strings[i].begin),
                                  strings[i].end - strings[i].begin);
     }
-    if (!column->validity)
-        return;
-    uint64_t marks[PP_ROW_BLOCK_WORDS];
-    pp_mark_nulls(column, &job->round->ties, begin, n, marks);
-    for (int64_t w = 0; w < pp_mark_words(n); w++) {
-        for (uint64_t nulls = marks[w]; nulls;)
-            words[w * PP_WORD_MARKS + pp_take_mark(&nulls)] = pp_null_word(column);
-    }
+    pp_code_nulls(column, &job->round->ties, begin, n, words, 64, pp_null_word(column));
 }
 
 static void pack_rests(const pack_job *job, int64_t begin, int64_t n, const span *strings,
@@ -163,7 +156,7 @@ static void pack_part(void *argument, pp_part part)
     const pp_round round = *shared->round;
     const pp_column column = *shared->column;
     const pack_job job = {shared->isa, &round, &column, shared->last_offset};
-    span strings[PP_ROW_BLOCK + LEAD];
+    span strings[PP_ROW_BLOCK + LEAD] = {0};
     pp_output output;
     pp_open_part(&output, job.isa, round.words, sizeof(uint64_t), round.ties.count, part.begin);
     for (int64_t at = part.begin, n; at < part.end; at += n) {
