@@ -111,7 +111,7 @@ static void find_strings(const pack_job *job, int64_t begin, int64_t n, span *st
 /* For the first `most` bytes, and the word that may be read from the last of them. */
 static inline void ask_for(const pack_job *job, span string, int64_t most)
 {
-    pp_prefetch(byte_at(job, string.begin), 1);
+    __builtin_prefetch(byte_at(job, string.begin), 0, 2); /* null if all strings are empty */
     pp_prefetch(byte_at(job, pp_min(string.begin + most, string.end) + 7), 1);
 }
 
