@@ -442,7 +442,7 @@ template <class T> parprim_element_<T> parprim_element_of_(const T *);
 /* clang-format on */
 
 /* Has an element type only if both pointers have the same one, or one is null. */
-#define PARPRIM_BOTH_(p, q) (1 ? (p) : (q))
+#define PARPRIM_BOTH_(p, q) (1 ? (p) : (q)) /* NOLINT(bugprone-branch-clone): p may be q */
 
 #define parprim_reduce(policy, op, in, n, out)                                                     \
     parprim_reduce_raw(policy, op, PARPRIM_TYPE_(in), in, n, PARPRIM_TYPE_(out), out)
