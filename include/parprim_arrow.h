@@ -130,8 +130,6 @@ static inline parprim_type parprim_arrow_type_(const char *format)
 static inline const char *parprim_arrow_flaw_(const struct ArrowSchema *schema,
                                               const struct ArrowArray *array)
 {
-    if (!schema || !array)
-        return "has a null ArrowSchema or ArrowArray; pass both";
     if (!schema->release || !array->release)
         return "has been released; export it again";
     if (!schema->format)
@@ -149,7 +147,7 @@ static inline parprim_status parprim_arrow_field_(parprim_arrow_report_ *report,
                                                   const struct ArrowArray *array, int64_t skipped,
                                                   int64_t rows, parprim_column *column)
 {
-    report->name = schema && schema->release ? schema->name : NULL;
+    report->name = schema->release ? schema->name : NULL;
     const char *const flaw = parprim_arrow_flaw_(schema, array);
     if (flaw)
         return parprim_arrow_refuse_(report, "%s", flaw);
@@ -189,9 +187,13 @@ static inline parprim_status parprim_arrow_child_(parprim_arrow_report_ *report,
                                                   const struct ArrowArray *array,
                                                   parprim_column *column)
 {
+    const struct ArrowSchema *const child_schema = schema->children[report->field];
+    const struct ArrowArray *const child = array->children[report->field];
+    report->name = NULL;
+    if (!child_schema || !child)
+        return parprim_arrow_refuse_(report, "is a null pointer; export the struct again");
     const parprim_status status =
-        parprim_arrow_field_(report, schema->children[report->field],
-                             array->children[report->field], array->offset, array->length, column);
+        parprim_arrow_field_(report, child_schema, child, array->offset, array->length, column);
     /* A column has room for one bitmap, and a null_count of -1 has not been counted. */
     if (status == PARPRIM_OK &&
         (array->null_count > 0 || (array->null_count && array->n_buffers > 0 && array->buffers[0])))
@@ -215,6 +217,8 @@ static inline parprim_status parprim_arrow_columns(const struct ArrowSchema *sch
         return parprim_arrow_refuse_(&report,
                                      "cannot give %lld columns at %p; pass memory for them",
                                      (long long)n_columns, (void *)columns);
+    if (!schema || !array)
+        return parprim_arrow_refuse_(&report, "has a null ArrowSchema or ArrowArray; pass both");
     const char *const flaw = parprim_arrow_flaw_(schema, array);
     if (flaw)
         return parprim_arrow_refuse_(&report, "%s", flaw);

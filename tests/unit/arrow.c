@@ -182,6 +182,8 @@ Test(arrow, bad_batches_and_arguments)
     expect_refused(batch.array.release(&batch.array), "the array has been released");
     expect_refused(batch.array.n_children = 2, "differ in their children");
     expect_refused(batch.schema.children = NULL, "differ in their children");
+    expect_refused(batch.array.children = ((struct ArrowArray *[3]){&city.array}),
+                   "column 1 is a null pointer");
     expect_refused(batch = size, "has no column 1; it has 1");
 
     export_batch();
