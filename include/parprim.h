@@ -264,9 +264,9 @@ PARPRIM_API parprim_status parprim_segmented_exclusive_scan_raw(
  * `value` and `operand` may lie in any kind of memory. In host memory they are read before the call
  * returns; in other kinds, in order on the policy's stream.
  *
- * The outputs of copy_if, unique and reduce_by_key need room for *count items only, and no more are
- * written. If those items would run into another argument, the call is ERR_ARGUMENT and its outputs
- * are unspecified.
+ * The outputs of copy_if, unique and reduce_by_key need room for *count items and, unless n is 0,
+ * for at least one. Only *count are written. If those would run into another argument, the call is
+ * ERR_ARGUMENT and its outputs are unspecified.
  */
 
 /* out[i] = *value. */
