@@ -173,16 +173,22 @@ parprim_status launch(const Session &session, void (*kernel)(Parameters...), Gri
     return PARPRIM_OK;
 }
 
+template <class Kernel>
+parprim_status allow_shared_bytes(const Session &session, Kernel kernel, size_t bytes)
+{
+    // The attribute is shared by all threads, so it is always given the same value.
+    constexpr size_t shared_bytes_without_asking = 40 << 10;
+    if (bytes <= shared_bytes_without_asking)
+        return PARPRIM_OK;
+    return session.check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                              session.gpu->max_dynamic_shared_bytes));
+}
+
 // Sets grid.blocks to as many as the GPU holds at once, but no more than it was.
 template <class Kernel>
 parprim_status fit_to_gpu(const Session &session, Kernel kernel, Grid &grid)
 {
-    // The attribute is shared by all threads, so it is always given the same value.
-    constexpr size_t shared_bytes_without_asking = 40 << 10;
-    if (grid.shared_bytes > shared_bytes_without_asking)
-        PP_TRY(
-            session.check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                               session.gpu->max_dynamic_shared_bytes)));
+    PP_TRY(allow_shared_bytes(session, kernel, grid.shared_bytes));
     int per_multiprocessor = 1;
     if (grid.blocks > session.gpu->multiprocessors)
         PP_TRY(session.check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(

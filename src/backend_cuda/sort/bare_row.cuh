@@ -38,7 +38,7 @@ __device__ __noinline__ void restore_ties(const uint32_t *keys, int length, uint
                                           uint32_t *words, int per_thread, bool is_padded)
 {
     const KeyOrder<uint32_t>::Floats rank_of = {flip};
-    const uint32_t zero = rank_of(0), nan = rank_of(UINT32_MAX);
+    const uint32_t zero = rank_of(0), nan = rank_of(INT32_MAX);
     const int begin = threadIdx.x % Team::size() * per_thread,
               end = min(begin + per_thread, length);
 
@@ -78,7 +78,7 @@ PP_DEVICE void sort_bare_row(const Arrays &arrays, Row row, const Slots<Items, T
     bool has_odd_ties = false;
 #pragma unroll
     for (int i = 0; i < N; i++) {
-        has_odd_ties |= KeyOrder<uint32_t>::Floats::is_nan_or_negative_zero(own[i]);
+        has_odd_ties |= KeyOrder<uint32_t>::Floats::has_twin(own[i]);
         own[i] = !Items::bare_floats || i * Team::lanes < left ? code.encode(own[i]) : filler;
     }
 

@@ -28,16 +28,22 @@ struct KeyOrder {
 
         PP_DEVICE Rank operator()(Key key) const
         {
-            const Rank magnitude = key & ~sign;
-            const Rank number = key & sign ? sign - magnitude : sign + magnitude;
-            return (magnitude > infinity ? sign + infinity + 1 : number) ^ flip;
+            const Rank bits = canonical(key);
+            return bits ^ (std::make_signed_t<Rank>(bits) >> (8 * sizeof(Rank) - 1) | sign) ^ flip;
         }
 
-        // Only these tie with keys of other bits, so only these can show an unstable order.
-        static PP_DEVICE bool is_nan_or_negative_zero(Key key)
+        // One of each set of keys that tie: +0, and the NaN with every bit set but the sign.
+        static PP_DEVICE Rank canonical(Key key)
         {
-            return key == sign || (key & ~sign) > infinity;
+            // CUDA documents that NaN as the result of single-precision arithmetic on any other.
+            if constexpr (sizeof(Key) == 4)
+                return __float_as_uint(__fadd_rn(__uint_as_float(key), 0));
+            else
+                return (key & ~sign) > infinity ? ~sign : key == sign ? 0 : key;
         }
+
+        // Only where there is such a key can an unstable order show.
+        static PP_DEVICE bool has_twin(Key key) { return canonical(key) != key; }
     };
 
     Rank flip;
@@ -86,6 +92,17 @@ struct Arrays {
         return static_cast<Value *>(spare ? values[1] : values[0]) + start;
     }
 };
+
+struct NoValue {
+};
+
+// Calls visit with a value of the type that values are moved as.
+#pragma nv_exec_check_disable
+template <class Visit>
+__host__ __device__ __forceinline__ auto with_value(const Arrays &arrays, Visit visit)
+{
+    return arrays.value_size ? with_width(arrays.value_size, visit) : visit(NoValue());
+}
 
 struct Row {
     uint64_t bits;
@@ -194,6 +211,17 @@ struct Sort {
     int64_t most_rows[row_lists];
     PieceTable pieces;
 };
+
+// The keys of an argsort, which are only read. Its values are their positions, from `base`.
+struct Argsort {
+    const void *keys;
+    int base;
+};
+
+// For a flat sort, with or without an `argsort`. The spare arrays are not set.
+bool is_fastest_by_digits(const Arrays &arrays, int64_t n);
+parprim_status sort_by_digits(const Session &session, const Arrays &arrays, int64_t n,
+                              Argsort argsort);
 
 // Sorts the short segments, and lists the others.
 parprim_status sort_short_rows(const Sort &sort, const Survey &survey);

@@ -11,17 +11,6 @@
 namespace pp
 {
 
-struct NoValue {
-};
-
-// Calls visit with a value of the type that values are moved as.
-#pragma nv_exec_check_disable
-template <class Visit>
-__host__ __device__ __forceinline__ auto with_value(const Arrays &arrays, Visit visit)
-{
-    return arrays.value_size ? with_width(arrays.value_size, visit) : visit(NoValue());
-}
-
 template <class Key, class Value>
 struct ScatterShape {
     static constexpr bool has_values = !std::is_same_v<Value, NoValue>;
@@ -202,7 +191,7 @@ class Scatter : ScatterShape<Key, Value>
         bool found = false;
         if (buckets.has_floats())
             for (const Key key : keys)
-                found |= KeyOrder<Key>::Floats::is_nan_or_negative_zero(key);
+                found |= KeyOrder<Key>::Floats::has_twin(key);
         if (threadIdx.x < bucket_count)
             tables().ranking.by_block[threadIdx.x] = 0;
         return __syncthreads_or(found) && sizeof(Key) >= 4;
