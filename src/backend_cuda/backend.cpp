@@ -72,6 +72,8 @@ constexpr pp_backend backend = {
     .reduce_by_key = guarded<reduce_by_key>,
     .search = guarded<search>,
     .find_extreme = guarded<find_extreme>,
+    .columns = {guarded<survey_columns>, pack_numbers, pack_strings, guarded<count_ties>,
+                collect_ties, place_rows},
 };
 
 } // namespace

@@ -33,12 +33,16 @@ struct alignas(16) TaggedValue {
 // A blocking call's own memory, which spares a small call all allocation and clearing.
 struct Desk {
     static constexpr size_t workspace_bytes = 512 << 10;
+    static constexpr int most_figures = 32;
     struct Pinned {
         TaggedValue result;
+        unsigned long long answers[most_figures];
         FaultBox faults;
     } * pinned;
     char *workspace;
-    unsigned *counter; // zero between kernels
+    // Zero between kernels.
+    unsigned long long *figures;
+    unsigned *counter;
     unsigned sequence; // tags each result
     Desk *next_idle;
 };

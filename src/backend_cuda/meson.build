@@ -33,11 +33,13 @@ endif
 cuda_sources = [
   'backend.cpp', 'copy.cpp', 'driver.cpp', 'gpu.cpp', 'memory.cpp', 'session.cpp',
   'segments.cu', 'store.cu',
+  'columns/numbers.cu', 'columns/strings.cu', 'columns/survey.cu', 'columns/ties.cu',
   'companions/copy_if.cu', 'companions/extreme.cu', 'companions/fill.cu', 'companions/move.cu',
   'companions/runs.cu', 'companions/search.cu', 'companions/sequence.cu',
   'fold/reduce.cu', 'fold/reduce_runs.cu', 'fold/scan.cu', 'fold/segmented_reduce.cu',
   'fold/segmented_scan.cu',
-  'sort/indices.cu', 'sort/long_rows.cu', 'sort/medium_rows.cu', 'sort/partition.cu',
+  'sort/indices.cu', 'sort/long_rows.cu', 'sort/medium_rows.cu',
+  'sort/partition.cu',
   'sort/short_rows.cu', 'sort/sort.cu',
 ]
 

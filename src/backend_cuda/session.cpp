@@ -158,9 +158,12 @@ cudaError_t Session::take_desk()
         return cudaSuccess;
 
     auto fresh = std::make_unique<Desk>();
-    PP_CUDA_PASS(cudaMalloc(&fresh->workspace, Desk::workspace_bytes + sizeof(unsigned)));
-    fresh->counter = reinterpret_cast<unsigned *>(fresh->workspace + Desk::workspace_bytes);
-    cudaError_t error = cudaMemsetAsync(fresh->counter, 0, sizeof(unsigned), stream);
+    constexpr size_t zeroed_bytes = Desk::most_figures * sizeof(*fresh->figures) + sizeof(unsigned);
+    PP_CUDA_PASS(cudaMalloc(&fresh->workspace, Desk::workspace_bytes + zeroed_bytes));
+    fresh->figures =
+        reinterpret_cast<unsigned long long *>(fresh->workspace + Desk::workspace_bytes);
+    fresh->counter = reinterpret_cast<unsigned *>(fresh->figures + Desk::most_figures);
+    cudaError_t error = cudaMemsetAsync(fresh->figures, 0, zeroed_bytes, stream);
     // The next call to have this desk may be on another stream.
     if (!error && !(error = cudaStreamSynchronize(stream)))
         error = cudaMallocHost(&fresh->pinned, sizeof(Desk::Pinned));

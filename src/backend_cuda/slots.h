@@ -26,6 +26,17 @@ parprim_status segmented_scan(pp_call *call, const pp_fold_args *args);
 parprim_status sort(pp_call *call, const pp_sort_args *args);
 parprim_status argsort(pp_call *call, const pp_argsort_args *args);
 
+parprim_status survey_columns(pp_call *call, const pp_column *columns, int count, int64_t n,
+                              pp_column_range *ranges);
+parprim_status pack_numbers(pp_call *call, const pp_round *round, const pp_field *fields, int count,
+                            bool continues);
+parprim_status pack_strings(pp_call *call, const pp_round *round, const pp_column *column,
+                            const pp_column_range *range);
+parprim_status count_ties(pp_call *call, const pp_round *round, pp_tie_count *count);
+parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next);
+parprim_status place_rows(pp_call *call, const pp_ties *ties, void *order, size_t item_size,
+                          int32_t base);
+
 parprim_status fill(pp_call *call, const pp_fill_args *args);
 parprim_status sequence(pp_call *call, const pp_sequence_args *args);
 parprim_status move(pp_call *call, const pp_move_args *args);

@@ -1,0 +1,103 @@
+// What the kernels of argsort_columns share.
+#pragma once
+
+#include "backend_cuda/kernel.cuh"
+#include "backend_cuda/slots.h"
+#include "core/columns/words.h"
+
+namespace pp
+{
+
+constexpr int column_threads = 256, column_warps = column_threads / warp_size;
+// Rows for each thread, whose loads are in flight together.
+constexpr int row_batch = 8, block_rows = column_threads * row_batch;
+
+// A round's ties, with their integers' type.
+template <class Index>
+struct Ties {
+    int64_t count;
+    Index *rows, *runs, *starts, *places;
+    int64_t *depths;
+
+    explicit Ties(const pp_ties &ties)
+        : count(ties.count), rows(static_cast<Index *>(ties.rows)),
+          runs(static_cast<Index *>(ties.runs)), starts(static_cast<Index *>(ties.starts)),
+          places(static_cast<Index *>(ties.places)), depths(ties.depths)
+    {
+    }
+
+    // Before the round's sort.
+    PP_DEVICE Index row(int64_t i) const { return runs ? rows[i] : i; }
+
+    // Where the row at i stands in the final order.
+    PP_DEVICE int64_t place(int64_t i) const
+    {
+        return runs ? places[runs[i]] + (i - starts[runs[i]]) : i;
+    }
+};
+
+// Calls visit with a value of the unsigned type of 4 or 8 bytes.
+template <class Visit>
+parprim_status with_unsigned(size_t size, Visit visit)
+{
+    return size == 4 ? visit(uint32_t()) : visit(uint64_t());
+}
+
+// Calls visit with the function from a row to its number's rank, so that a loop tests the type
+// once.
+template <class Visit>
+PP_DEVICE void with_rank_of_row(const pp_column &column, Visit visit)
+{
+    with_width(pp_type_size(column.type), [&](auto width) {
+        using Bits = decltype(width);
+        const Bits *const data = static_cast<const Bits *>(column.data);
+        if constexpr (sizeof(Bits) >= 4) {
+            constexpr parprim_type real = sizeof(Bits) == 4 ? PARPRIM_F32 : PARPRIM_F64;
+            if (column.type == real)
+                return visit([&](auto row) { return Bits(pp_rank(real, __ldg(data + row))); });
+        }
+        const Bits flip = pp_rank(column.type, 0);
+        visit([&](auto row) { return Bits(__ldg(data + row) ^ flip); });
+    });
+}
+
+PP_DEVICE int64_t string_offset(const pp_column &column, int64_t row)
+{
+    return column.type == PARPRIM_STRING
+               ? __ldg(static_cast<const int32_t *>(column.offsets) + row)
+               : __ldg(static_cast<const int64_t *>(column.offsets) + row);
+}
+
+// Figures that the blocks of a kernel gather by atomics, from zero, for the host to read.
+struct Tally {
+    unsigned long long *figures, *answers;
+    unsigned *finished_blocks;
+
+    // For all threads, after their atomics.
+    PP_DEVICE void hand_in() const
+    {
+        __threadfence();
+        __syncthreads();
+        const unsigned last = gridDim.x - 1;
+        if (!__syncthreads_or(threadIdx.x == 0 && atomicInc(finished_blocks, last) == last))
+            return;
+        __threadfence();
+        if (threadIdx.x < Desk::most_figures)
+            answers[threadIdx.x] = atomicExch(figures + threadIdx.x, 0);
+    }
+};
+
+// Launches a kernel whose last parameter is a Tally, and waits for its answers.
+template <class Kernel, class... Arguments>
+parprim_status ask(Session &session, const unsigned long long *&answers, Kernel kernel, Grid grid,
+                   Arguments... arguments)
+{
+    PP_TRY(session.check(session.take_desk()));
+    const Desk &desk = *session.desk;
+    answers = desk.pinned->answers;
+    PP_TRY(launch(session, kernel, grid, arguments...,
+                  Tally{desk.figures, desk.pinned->answers, desk.counter}));
+    return finish(session.call);
+}
+
+} // namespace pp

@@ -1,0 +1,84 @@
+// Packs fields of numeric columns into words. A thread keeps its rows' words in registers while it
+// goes through the fields.
+#include "backend_cuda/columns/columns.cuh"
+
+namespace pp
+{
+namespace
+{
+
+struct Fields {
+    pp_field fields[PP_COLUMN_BATCH];
+    int count;
+    bool continue_words;
+};
+
+template <class Index, class Word, class RankOf>
+PP_DEVICE void append(Word (&words)[row_batch], const Index (&rows)[row_batch],
+                      const pp_field &field, RankOf rank_of)
+{
+    decltype(rank_of(0)) ranks[row_batch];
+#pragma unroll
+    for (int i = 0; i < row_batch; i++)
+        ranks[i] = rank_of(rows[i]);
+    if (!field.column.validity) {
+#pragma unroll
+        for (int i = 0; i < row_batch; i++)
+            words[i] = pp_append_field(words[i], &field, ranks[i], true);
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < row_batch; i++)
+        words[i] = pp_append_field(words[i], &field, ranks[i], pp_is_valid(&field.column, rows[i]));
+}
+
+template <class Index, class Word>
+__global__ void __launch_bounds__(column_threads, 4)
+    pack_kernel(const __grid_constant__ Fields given, const Ties<Index> ties, Word *all_words)
+{
+    const int64_t first = int64_t(blockIdx.x) * block_rows;
+    const int last = min(ties.count - first, int64_t(block_rows)) - 1;
+    Index rows[row_batch];
+    Word words[row_batch];
+#pragma unroll
+    for (int i = 0; i < row_batch; i++) {
+        const int at = i * column_threads + threadIdx.x;
+        rows[i] = ties.row(first + min(at, last));
+        words[i] = given.continue_words && at <= last ? all_words[first + at] : 0;
+    }
+
+#pragma unroll 1
+    for (int f = 0; f < given.count; f++) {
+        const pp_field field = given.fields[f];
+        if (field.column.data)
+            with_rank_of_row(field.column,
+                             [&](auto rank_of) { append(words, rows, field, rank_of); });
+        else
+            append(words, rows, field, [](auto) { return 0u; });
+    }
+
+#pragma unroll
+    for (int i = 0; i < row_batch; i++)
+        if (const int at = i * column_threads + threadIdx.x; at <= last)
+            all_words[first + at] = words[i];
+}
+
+} // namespace
+
+parprim_status pack_numbers(pp_call *call, const pp_round *round, const pp_field *fields, int count,
+                            bool continues)
+{
+    Fields given = {{}, count, continues};
+    std::copy_n(fields, count, given.fields);
+    return with_unsigned(round->ties.item_size, [&](auto index) {
+        return with_unsigned(round->word_size, [&](auto word) {
+            using Index = decltype(index);
+            using Word = decltype(word);
+            return launch(Session::enqueuing(call), pack_kernel<Index, Word>,
+                          {ceil_div(round->ties.count, block_rows), column_threads}, given,
+                          Ties<Index>(round->ties), static_cast<Word *>(round->words));
+        });
+    });
+}
+
+} // namespace pp
