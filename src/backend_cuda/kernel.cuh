@@ -46,6 +46,18 @@ PP_DEVICE unsigned lanes_below(int count)
     return (1u << count) - 1;
 }
 
+template <int Lanes, class T>
+PP_DEVICE T inclusive_sum_in_lanes(T sum)
+{
+#pragma unroll
+    for (int distance = 1; distance < Lanes; distance *= 2) {
+        const T earlier = __shfl_up_sync(all_lanes, sum, distance, Lanes);
+        if (threadIdx.x % Lanes >= distance)
+            sum += earlier;
+    }
+    return sum;
+}
+
 template <class To, class From>
 PP_DEVICE To bit_cast(From from)
 {

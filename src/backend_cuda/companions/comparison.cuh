@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #include "backend_cuda/kernel.cuh"
 
@@ -45,6 +46,19 @@ struct Comparison {
             std::memcpy(&carried, args.operand.value, sizeof(Item));
         else
             address = static_cast<const Item *>(args.operand.value);
+    }
+
+    // Many blocks that each read a pinned operand would queue for the bus.
+    parprim_status bring_operand(const Session &session, int64_t n)
+    {
+        constexpr int64_t most_items_read_across = 1 << 20;
+        if (!address || n <= most_items_read_across || locate(address).kind != PARPRIM_MEM_PINNED)
+            return PARPRIM_OK;
+        Item *const near = reinterpret_cast<Item *>(session.scratch(sizeof(Item)));
+        if (!near)
+            return PARPRIM_ERR_MEMORY;
+        return session.check(cudaMemcpyAsync(near, std::exchange(address, near), sizeof(Item),
+                                             cudaMemcpyDefault, session.stream));
     }
 
     PP_DEVICE Range range() const

@@ -34,10 +34,12 @@ parprim_status run_count(Session &session, const pp_copy_if_args &args)
     const Sweep<Item> sweep(args.stencil, args.n, CountJoin::subtrees_per_step);
     CountJoin join = {};
     Result result = {args.counted.count, sizeof(int64_t)};
+    Comparison<Item> comparison(args);
+    PP_TRY(comparison.bring_operand(session, args.n));
     PP_TRY(join.prepare(session, sweep.shares));
     PP_TRY(result.prepare(session));
-    PP_TRY(launch(session, count_kernel<Item>, {sweep.shares, sweep_threads}, sweep,
-                  Comparison<Item>(args), join, result));
+    PP_TRY(launch(session, count_kernel<Item>, {sweep.shares, sweep_threads}, sweep, comparison,
+                  join, result));
     return result.deliver_last(session);
 }
 
@@ -56,32 +58,18 @@ template <class Word>
 PP_DEVICE void copy_values(const Values &values, int64_t start, const uint16_t *positions,
                            int count, int64_t place)
 {
-    constexpr int batch = sizeof(Word) > 4 ? 32 / sizeof(Word) : 8; // loads in flight
+    using Batch = WordBatch<warp_size, (sizeof(Word) > 4 ? 32 / sizeof(Word) : 8)>;
     const int64_t per_value = values.words.per_value;
     const Word *const in = static_cast<const Word *>(values.in) + start * per_value;
     Word *const out = static_cast<Word *>(values.out) + place * per_value;
 
     const int64_t begin = blockIdx.x % values.parts * values.part_words * count;
     const int64_t end = min(begin + values.part_words * count, per_value * count);
+    if (begin >= end)
+        return;
 #pragma unroll 1
-    for (int64_t own = begin - store_skew(out + begin) + lane_id(); own < end;
-         own += batch * warp_size) {
-        const int left = min(end - own, int64_t(batch * warp_size));
-        const auto exists = [&](int i) { return i * warp_size < left && (i || own >= begin); };
-        const Words::Place first = values.words.place_of(own);
-        Word words[batch];
-#pragma unroll
-        for (int i = 0; i < batch; i++) {
-            const int pick = int(first.value) + first.values_passed(i * warp_size);
-            const unsigned skipped = exists(i) ? positions[pick] - pick : 0;
-            const Word *const from = in + own + skipped * per_value;
-            words[i] = exists(i) ? __ldg(from + i * warp_size) : Word();
-        }
-#pragma unroll
-        for (int i = 0; i < batch; i++)
-            if (exists(i))
-                __stcs(out + own + i * warp_size, words[i]);
-    }
+    for (int64_t at = begin - store_skew(out + begin); at < end; at += Batch::capacity)
+        Batch(values.words, at, begin, end).template move<false>(in, out, positions, uint16_t(0));
 }
 
 // Where the values are the stencil, it picks the items themselves. Otherwise their positions.
@@ -95,9 +83,7 @@ __global__ void __launch_bounds__(tile_threads, resident_selections)
     const auto range = comparison.range();
     auto picks = group.template no_picks<std::conditional_t<PicksItems, Item, uint16_t>>();
     group.for_each_row([&](int row, Item item, bool exists) {
-        const bool is_picked = exists & range.holds(item);
-        picks.add(__ballot_sync(all_lanes, is_picked), is_picked,
-                  PicksItems ? item : row * warp_size + lane_id());
+        picks.add(exists & range.holds(item), PicksItems ? item : row * warp_size + lane_id());
     });
 
     const int64_t place = selection.await_place(tile, picks.count);
@@ -106,7 +92,7 @@ __global__ void __launch_bounds__(tile_threads, resident_selections)
     else
         with_word(values.words.size, [&](auto word) {
             copy_values<decltype(word)>(values, group.start, picks.slots,
-                                        picks.fitting(place, selection.room), place);
+                                        picks_that_fit(picks.count, place, selection.room), place);
         });
 }
 
@@ -117,14 +103,16 @@ parprim_status run_copy(Session &session, const pp_copy_if_args &args)
     const Words words(args.in, args.out, args.value_size);
     const bool picks_items =
         args.in == args.stencil && args.value_size == sizeof(Item) && words.per_value == 1;
-    const int64_t resident_blocks = resident_tiles * session.gpu->multiprocessors;
+    const int64_t resident_blocks = resident_selections * session.gpu->multiprocessors;
     const int parts = std::clamp<int64_t>(resident_blocks / selection.tiles, 1, words.per_value);
     const Values values = {args.in, args.out, words, parts, ceil_div(words.per_value, parts)};
 
+    Comparison<Item> comparison(args);
+    PP_TRY(comparison.bring_operand(session, args.n));
     PP_TRY(selection.prepare(session, [](Layout &) {}));
     PP_TRY(launch(session, picks_items ? copy_kernel<Item, true> : copy_kernel<Item, false>,
                   {selection.tiles * parts, tile_threads}, static_cast<const Item *>(args.stencil),
-                  args.n, Comparison<Item>(args), values, selection));
+                  args.n, comparison, values, selection));
     return selection.count.deliver_early(session);
 }
 

@@ -12,50 +12,69 @@ namespace
 {
 
 constexpr int block_threads = 256;
-constexpr int thread_vectors = 4;           // enough to repay putting one together
-constexpr size_t most_carried_bytes = 1024; // more would slow every launch
+constexpr int thread_vectors = 4; // enough to repay putting one together
+// A larger value would make the launch too slow.
+constexpr size_t most_carried_bytes = 1024;
 
-struct Fill {
-    Lines<uint8_t> out;
-    int64_t stride; // in vectors
-    size_t value_size;
-    const uint8_t *address; // of the value, if it is not carried
-    uint8_t carried[most_carried_bytes];
+// A value that repeats within a vector, which the host puts together.
+struct ShortValue {
+    Vector<uint8_t> vector;
+
+    PP_DEVICE Vector<uint8_t> vector_at(size_t) const { return vector; }
 };
 
-__global__ void __launch_bounds__(block_threads) fill_kernel(const __grid_constant__ Fill fill)
+struct AnyValue {
+    size_t size;
+    const uint8_t *address; // null if the value is carried
+    uint8_t carried[most_carried_bytes];
+
+    PP_DEVICE Vector<uint8_t> vector_at(size_t offset) const
+    {
+        const uint8_t *const bytes = address ? address : carried;
+        size_t at = offset % size;
+        Vector<uint8_t> vector;
+#pragma unroll
+        for (uint8_t &byte : vector.items) {
+            byte = bytes[at];
+            at = at + 1 == size ? 0 : at + 1;
+        }
+        return vector;
+    }
+};
+
+// The stride is in vectors.
+template <class Value>
+__global__ void __launch_bounds__(block_threads)
+    fill_kernel(const Lines<uint8_t> out, int64_t stride, const __grid_constant__ Value value)
 {
     const int64_t own = int64_t(blockIdx.x) * block_threads + threadIdx.x;
-    if (own >= fill.stride)
+    if (own >= stride)
         return;
-
     // One stride on is the same place in the value, and never before the array.
-    const uint8_t *const value = fill.address ? fill.address : fill.carried;
-    size_t at = ((own + fill.stride) * vector_bytes - fill.out.begin) % fill.value_size;
-    Vector<uint8_t> vector;
-#pragma unroll
-    for (uint8_t &byte : vector.items) {
-        byte = value[at];
-        at = at + 1 == fill.value_size ? 0 : at + 1;
-    }
+    const Vector<uint8_t> vector = value.vector_at((own + stride) * vector_bytes - out.begin);
 #pragma unroll 1
-    for (int64_t index = own; index < fill.out.vectors(); index += fill.stride)
-        fill.out.store(index, vector);
+    for (int64_t index = own; index < out.vectors(); index += stride)
+        out.store(index, vector);
 }
 
-parprim_status repeat(const Session &session, void *out, int64_t n, pp_given given, size_t size)
+parprim_status repeat(const Session &session, void *array, int64_t n, pp_given given, size_t size)
 {
-    Fill fill = {{out, int64_t(n * size)}, 0, size};
-    if (given.on_host)
-        std::memcpy(fill.carried, given.value, size);
-    else
-        fill.address = static_cast<const uint8_t *>(given.value);
-
-    const int64_t vectors = fill.out.vectors();
+    const Lines<uint8_t> out(array, n * size);
     const int64_t period = std::lcm(size, size_t(line_bytes)) / vector_bytes;
-    fill.stride = ceil_div(vectors, thread_vectors * period) * period;
-    return launch(session, fill_kernel,
-                  {ceil_div(std::min(fill.stride, vectors), block_threads), block_threads}, fill);
+    const int64_t stride = ceil_div(out.vectors(), thread_vectors * period) * period;
+    const Grid grid = {ceil_div(std::min(stride, out.vectors()), block_threads), block_threads};
+    const uint8_t *const bytes = static_cast<const uint8_t *>(given.value);
+
+    if (given.on_host && vector_bytes % size == 0) {
+        ShortValue value;
+        for (size_t i = 0; i < vector_bytes; i++)
+            value.vector.items[(out.begin + i) % vector_bytes] = bytes[i % size];
+        return launch(session, fill_kernel<ShortValue>, grid, out, stride, value);
+    }
+    AnyValue value = {size, given.on_host ? nullptr : bytes};
+    if (given.on_host)
+        std::memcpy(value.carried, bytes, size);
+    return launch(session, fill_kernel<AnyValue>, grid, out, stride, value);
 }
 
 // A copy from pageable memory could be neither left running nor captured.

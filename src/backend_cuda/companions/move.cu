@@ -12,8 +12,9 @@ namespace
 {
 
 constexpr int block_threads = sweep_threads;
+constexpr int resident_blocks = most_resident_threads / block_threads;
 // Up to this many indices, it is quicker for each block to check all than to launch twice.
-constexpr int64_t most_self_checked = 8192;
+constexpr int64_t most_self_checked = 1 << 14;
 
 using CheckJoin = Join<Least<uint64_t>>;
 constexpr uint64_t none_bad = UINT64_MAX;
@@ -84,8 +85,7 @@ __global__ void __launch_bounds__(block_threads, 4)
 
 template <class Word>
 struct Move {
-    static constexpr int batch = sizeof(Word) < 4 ? 8 : 4; // loads in flight
-    static constexpr int block_words = batch * block_threads;
+    using Batch = WordBatch<block_threads, sizeof(Word) < 4 ? 8 : 4>;
 
     const Word *in;
     Word *out;
@@ -95,39 +95,13 @@ struct Move {
 };
 
 template <class Word, class Index, bool Scatters>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, resident_blocks)
     move_kernel(const Move<Word> job, const Check<Index> check)
 {
-    constexpr int batch = Move<Word>::batch;
-    const int64_t own = int64_t(blockIdx.x) * job.block_words + threadIdx.x - job.skew;
-    const int left = min(job.word_count - own, int64_t(job.block_words));
-    const auto exists = [&](int i) { return i * block_threads < left && (i || own >= 0); };
-    const Words::Place first = job.words.place_of(own);
-    const Word *const in = job.in + own;
-    Word *const out = job.out + own;
-
-    // Loads that follow no index need not wait for the verdict.
-    int64_t shifts[batch]; // in words, from the value's own position to its index
-    Word words[batch];
-#pragma unroll
-    for (int i = 0; i < batch; i++) {
-        const int64_t value = first.value + first.values_passed(i * block_threads);
-        const Index index = exists(i) ? __ldg(check.sweep.array + value) : 0;
-        shifts[i] = (uint64_t(index) - check.base - value) * job.words.per_value;
-        if (Scatters && exists(i))
-            words[i] = __ldg(in + i * block_threads);
-    }
-    if (!check.await_verdict())
-        return;
-
-#pragma unroll
-    for (int i = 0; i < batch; i++)
-        if (!Scatters && exists(i))
-            words[i] = __ldg(in + shifts[i] + i * block_threads);
-#pragma unroll
-    for (int i = 0; i < batch; i++)
-        if (exists(i))
-            out[(Scatters ? shifts[i] : 0) + i * block_threads] = words[i];
+    using Batch = typename Move<Word>::Batch;
+    if (check.await_verdict())
+        Batch(job.words, int64_t(blockIdx.x) * Batch::capacity - job.skew, 0, job.word_count)
+            .template move<Scatters>(job.in, job.out, check.sweep.array, check.base);
 }
 
 template <class Index>
@@ -145,7 +119,7 @@ parprim_status run(Session &session, const pp_move_args &args, const Words &word
     Word *const out = static_cast<Word *>(args.out);
     const Move<Word> job = {static_cast<const Word *>(args.in), out, words,
                             args.n * words.per_value, store_skew(out)};
-    const int64_t blocks = ceil_div(job.skew + job.word_count, job.block_words);
+    const int64_t blocks = ceil_div(job.skew + job.word_count, Move<Word>::Batch::capacity);
     const bool checks_itself =
         args.n <= most_self_checked && blocks <= session.gpu->multiprocessors;
 

@@ -40,9 +40,7 @@ __global__ void __launch_bounds__(tile_threads, resident_selections)
     group.for_each_row([&](int row, Key key, bool exists) {
         const Key passed = lane_id() == warp_size - 1 ? row_before : key;
         const Key before = __shfl_sync(all_lanes, passed, lane_id() - 1);
-        const bool is_head = exists & !tie<T>(before, key);
-        const unsigned heads = __ballot_sync(all_lanes, is_head);
-        picks.add(heads, is_head, key);
+        const unsigned heads = picks.add(exists & !tie<T>(before, key), key);
         if (lane_id() == row)
             own_row = heads;
         row_before = key;

@@ -16,7 +16,7 @@ constexpr int batch = 2; // needles for each thread
 constexpr int64_t fewest_tree_needles = 1 << 18;
 constexpr int few_needles_threads = 64;
 // A way out of the tree needs this many keys and needles, to be worth its node.
-constexpr int64_t keys_per_leaf = 16, needles_per_leaf = 8;
+constexpr int64_t keys_per_leaf = 4, needles_per_leaf = 8;
 constexpr size_t most_tree_bytes = 24 << 20; // what stays in L2
 
 // Node k's children are nodes 4k + 1 to 4k + 4. It has the ranks of a probe and of the two that may

@@ -13,8 +13,32 @@ namespace pp
 
 // One block more would spill registers.
 constexpr int resident_selections = resident_tiles - 1;
-// Nearer than for a scan, since the values that are picked pass through L2 as well.
-constexpr int selection_prefetched_tiles = 96;
+// Nearer than for a scan: tiles wait for the chain, and meanwhile other data passes through L2.
+constexpr int selection_prefetched_tiles = 48;
+
+// For whole warps.
+template <class T>
+struct Picks {
+    T *slots;
+    int count = 0;
+
+    // Appends the values of the lanes that are picked, and returns those lanes.
+    PP_DEVICE unsigned add(bool is_picked, T value)
+    {
+        const unsigned picked = __ballot_sync(all_lanes, is_picked);
+        // Hidden, so that the store is all that depends on the condition, and needs no branch.
+        const int place = opaque(count + __popc(picked & lanes_below(lane_id())));
+        if (is_picked)
+            slots[place] = value;
+        count += __popc(picked);
+        return picked;
+    }
+
+    PP_DEVICE void store(T *out, int64_t first, int64_t room) const
+    {
+        store_picks(out, first, count, room, [&](int i) { return slots[i]; });
+    }
+};
 
 // The items of one warp.
 template <class Item>
@@ -41,7 +65,7 @@ struct Group {
     PP_DEVICE Picks<Slot> no_picks() const
     {
         __shared__ Slot slots[PP_SCAN_TILE_GROUPS][items];
-        return Picks<Slot>(slots[warp_id()]);
+        return {keep_in_register(slots[warp_id()])};
     }
 
     // Calls visit(row, item, exists) in all lanes, for the rows in order.

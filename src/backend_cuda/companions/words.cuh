@@ -16,7 +16,7 @@ __host__ __device__ __forceinline__ auto with_word(size_t bytes, Visit visit)
 }
 
 struct Words {
-    // Larger values count as having this many words, since a thread's batch meets one end at most.
+    // Larger values count as having this many words, since a batch meets one end at most.
     static constexpr int64_t longest_period = 1 << 14;
 
     int size;
@@ -31,27 +31,68 @@ struct Words {
         period = std::min(per_value, longest_period);
         reciprocal = ceil_div(1u << 31, period);
     }
+};
 
-    // Which values a word and those shortly after it belong to, for the price of one division.
-    struct Place {
-        int64_t value;
-        unsigned phase, reciprocal;
+// The words that a team of threads moves at once, with Loads in flight for each thread. After one
+// division, a word's value is found in 32 bits.
+template <int Threads, int Loads>
+class WordBatch
+{
+  public:
+    static constexpr int capacity = Threads * Loads;
 
-        PP_DEVICE unsigned values_passed(unsigned words) const
-        {
-            return __umulhi(2 * (phase + words), reciprocal);
-        }
-    };
-
-    // The word may lie up to a warp's words before the array, which aligns a warp's stores.
-    PP_DEVICE Place place_of(int64_t word) const
+    // The batch covers what lies between `begin` and `end` of the words from `start` on. To align
+    // the stores, `start` may come before `begin`. At least one word is covered.
+    PP_DEVICE WordBatch(const Words &words, int64_t start, int64_t begin, int64_t end)
+        : words(words), first(max(start, begin)), gap(first - start),
+          count(min(start + capacity, end) - first), first_value(first), phase(0)
     {
-        if (per_value == 1)
-            return {word, 0, reciprocal};
-        const uint64_t ahead = word + warp_size * per_value, value = ahead / per_value;
-        const int64_t left = (value + 1) * per_value - ahead;
-        return {int64_t(value) - warp_size, unsigned(max(period - left, int64_t(0))), reciprocal};
+        if (words.per_value > 1) {
+            first_value = uint64_t(first) / uint64_t(words.per_value);
+            const int64_t left = (first_value + 1) * words.per_value - first;
+            phase = max(words.period - left, int64_t(0));
+        }
     }
+
+    // Value v comes from, or with Scatters goes to, the place indices[v] - base.
+    template <bool Scatters, class Word, class Index>
+    PP_DEVICE void move(const Word *in, Word *out, const Index *indices, Index base) const
+    {
+        // A thread without a word moves another's again, which costs less than any guard.
+        const int own = threadIdx.x % Threads - gap;
+        const auto word = [&](int i) {
+            return unsigned(min(max(own + i * Threads, 0), count - 1));
+        };
+        const auto value = [&](int i) { return __umulhi(2 * (phase + word(i)), words.reciprocal); };
+
+        Index places[Loads];
+#pragma unroll
+        for (int i = 0; i < Loads; i++)
+            places[i] = (indices + first_value)[value(i)];
+
+        const int64_t origin = first - (first_value + base) * words.per_value;
+        const auto indexed = [&](int i) {
+            return origin + (int64_t(places[i]) - value(i)) * words.per_value + word(i);
+        };
+        Word loaded[Loads];
+#pragma unroll
+        for (int i = 0; i < Loads; i++)
+            loaded[i] = __ldg(Scatters ? in + first + word(i) : in + indexed(i));
+#pragma unroll
+        for (int i = 0; i < Loads; i++) {
+            if constexpr (Scatters)
+                out[indexed(i)] = loaded[i];
+            else
+                __stcs(out + first + word(i), loaded[i]);
+        }
+    }
+
+  private:
+    const Words &words;
+    int64_t first;
+    int gap, count;
+    int64_t first_value;
+    unsigned phase;
 };
 
 } // namespace pp

@@ -3,6 +3,7 @@
 // a base from the last unit that has one.
 #pragma once
 
+#include "backend_cuda/fold/join.cuh"
 #include "backend_cuda/fold/tile.cuh"
 
 namespace pp
@@ -30,6 +31,20 @@ PP_DEVICE Total<T> base_of(int index, Total<T> total)
     return {base, heads != 0};
 }
 
+// The same where all lanes ask for one unit. Integers have no order to keep, so they take a tree,
+// which shortens the wait of every later tile.
+template <class Op, class T>
+PP_DEVICE Total<T> common_base_of(int index, Total<T> total)
+{
+    if constexpr (std::is_integral_v<T>) {
+        const unsigned heads = __ballot_sync(all_lanes, total.has_head) & lanes_below(index);
+        const bool counts = lane_id() < index && heads >> lane_id() <= 1;
+        return {join_lanes<Op, warp_size>(counts ? total.value : Op::neutral()), heads != 0};
+    } else {
+        return base_of<Op, warp_size>(index, total);
+    }
+}
+
 template <class Op, class T>
 PP_DEVICE Total<T> append(Total<T> base, Total<T> total)
 {
@@ -37,11 +52,9 @@ PP_DEVICE Total<T> append(Total<T> base, Total<T> total)
             base.has_head || total.has_head};
 }
 
-// What replaces each item: nothing, or the running value before or after it.
-enum class Keep { items, running_before, running_after };
-
-// The total of this thread's run, whose item i is a head if bit i of `heads` is set.
-template <Keep keep = Keep::items, class Op, class T>
+// The total of this thread's run, whose item i is a head if bit i of `heads` is set. With
+// KeepRunning, each item is replaced by the running value.
+template <bool KeepRunning, class Op, class T>
 PP_DEVICE Total<T> total_of_run(Op op, Tile<T> &tile, unsigned heads)
 {
     T running = Op::neutral();
@@ -52,11 +65,9 @@ PP_DEVICE Total<T> total_of_run(Op op, Tile<T> &tile, unsigned heads)
         for (int i = 0; i < Tile<T>::chunk_items; i++) {
             const T item = op.enter(chunk.items[i]);
             const bool is_head = heads >> (c * Tile<T>::chunk_items + i) & 1;
-            const T before = running;
-            running = is_head ? item : Op::combine(running, item);
-            chunk.items[i] = keep == Keep::running_before ? before : running;
+            chunk.items[i] = running = is_head ? item : Op::combine(running, item);
         }
-        if (keep != Keep::items)
+        if (KeepRunning)
             tile.own_chunk(c) = chunk;
     }
     return {running, heads != 0};
@@ -135,7 +146,7 @@ PP_DEVICE Total<T> await_tile_base(const Chain &chain, int64_t tile, Total<T> ti
             break;
     }
     const Total<T> base =
-        base_of<Op, warp_size>(index, Total<T>{bit_cast<T>(bits), tag == slot_closed});
+        common_base_of<Op>(index, Total<T>{bit_cast<T>(bits), tag == slot_closed});
 
     if (index == PP_SCAN_SPAN_TILES - 1) {
         const Total<T> span = append<Op>(base, tile_total);
@@ -161,10 +172,14 @@ PP_DEVICE Carry await_carry(const Chain &chain, int64_t span, Carry seed)
     }
     const Carry value = bit_cast<Carry>(bits);
     int lane = 31 - __clz(closed);
-    Carry carry = __shfl_sync(all_lanes, value, lane);
-    while (++lane < warp_size)
-        carry = Op::combine(carry, __shfl_sync(all_lanes, value, lane));
-    return carry;
+    if constexpr (std::is_integral_v<Carry>) {
+        return join_lanes<Op, warp_size>(lane_id() >= lane ? value : Carry(Op::neutral()));
+    } else {
+        Carry carry = __shfl_sync(all_lanes, value, lane);
+        while (++lane < warp_size)
+            carry = Op::combine(carry, __shfl_sync(all_lanes, value, lane));
+        return carry;
+    }
 }
 
 // The four bases of a run. One that a head cuts off is neutral.

@@ -12,75 +12,77 @@ namespace
 {
 
 constexpr int finish_threads = 256;
+// A thread holds its whole run in registers.
+constexpr int resident_blocks = 4;
 
-// The heads of a warp's group, as rows of one item for each lane.
+// Bit i is set if item i of this thread's run is a head.
 template <class T>
-struct HeadRows {
-    static constexpr int rows = Tile<T>::group_items / warp_size;
-    static constexpr int runs_per_row = warp_size / Tile<T>::run_items;
-    unsigned own = 0; // lane r has row r
+PP_DEVICE unsigned heads_of_run(const Marks &marks, int64_t n)
+{
+    constexpr unsigned whole_run = all_lanes >> (warp_size - Tile<T>::run_items);
+    const int64_t start = (int64_t(blockIdx.x) * tile_threads + threadIdx.x) * Tile<T>::run_items;
+    if (start > n)
+        return 0;
+    const unsigned heads = marks.heads[start / warp_size] >> start % warp_size & whole_run;
+    return n - start < Tile<T>::run_items ? heads | 1u << (n - start) : heads;
+}
 
-    PP_DEVICE HeadRows(const Marks &marks, int64_t n)
+// The totals at a warp's heads, packed where its items were.
+template <class T>
+struct Totals {
+    T *slots;
+    unsigned own_first, count; // the place of this thread's first, and the warp's number
+
+    PP_DEVICE Totals(Tile<T> &tile, unsigned heads)
+        : slots(keep_in_register(reinterpret_cast<T *>(tile.chunks) + warp_id() * tile.group_items))
     {
-        const int64_t row =
-            (int64_t(blockIdx.x) * PP_SCAN_TILE_GROUPS + warp_id()) * rows + lane_id();
-        if (lane_id() < rows && row <= n / warp_size)
-            own = marks.heads[row] | (row == n / warp_size) << n % warp_size;
+        const unsigned own = __popc(heads), so_far = inclusive_sum_in_lanes<warp_size>(own);
+        own_first = so_far - own;
+        count = __shfl_sync(all_lanes, so_far, warp_size - 1);
     }
 
-    PP_DEVICE unsigned row(int index) const { return __shfl_sync(all_lanes, own, index); }
-
-    PP_DEVICE unsigned of_own_run() const
+    // Permuted, so that lanes with equally many heads do not meet in one bank.
+    PP_DEVICE T &operator[](unsigned i) const
     {
-        constexpr unsigned whole_run = all_lanes >> (warp_size - Tile<T>::run_items);
-        return row(lane_id() / runs_per_row) >> lane_id() % runs_per_row * Tile<T>::run_items &
-               whole_run;
+        return slots[i ^ i / Tile<T>::run_items % Tile<T>::run_items];
     }
 };
 
+// Packs the running value before each head, and returns the run's total.
+template <class Op, class T>
+PP_DEVICE Total<T> pack_run(Op op, Tile<T> &tile, unsigned heads, const Totals<T> &totals)
+{
+    typename Tile<T>::Chunk chunks[Tile<T>::run_chunks];
+#pragma unroll
+    for (int c = 0; c < Tile<T>::run_chunks; c++)
+        chunks[c] = tile.own_chunk(c);
+    __syncwarp();
+
+    T running = Op::neutral();
+    unsigned place = totals.own_first;
+#pragma unroll
+    for (int i = 0; i < Tile<T>::run_items; i++) {
+        const T item = op.enter(chunks[i / tile.chunk_items].items[i % tile.chunk_items]);
+        const bool is_head = heads >> i & 1;
+        if (is_head)
+            totals[place++] = running;
+        running = is_head ? item : Op::combine(running, item);
+    }
+    return {running, heads != 0};
+}
+
 // The total at a run's first head takes in the earlier runs.
 template <class Op, class T>
-PP_DEVICE void add_bases(Tile<T> &tile, unsigned heads, const InnerBases<T> &bases, T *tile_front)
+PP_DEVICE void add_bases(T &total, const InnerBases<T> &bases, T &tile_front)
 {
-    if (!heads)
-        return;
-    T &total = tile.item(threadIdx.x * Tile<T>::run_items + __ffs(heads) - 1);
     total = Op::combine(bases.run.has_head ? Op::neutral() : bases.group.value,
                         Op::combine(bases.run.value, total));
     if (!bases.run.has_head && !bases.group.has_head)
-        *tile_front = total;
-}
-
-// Packs the totals at the heads into the front of the warp's group. Each lands in a row that has
-// been read.
-template <class Op, class T>
-PP_DEVICE Picks<T> pick_totals(Op op, Tile<T> &tile, const HeadRows<T> &heads)
-{
-    constexpr int batch = 4; // rows in flight
-    const int start = warp_id() * Tile<T>::group_items;
-    Picks<T> picks(reinterpret_cast<T *>(tile.chunks) + start);
-    const unsigned rows_with_heads = __ballot_sync(all_lanes, heads.own);
-    __syncwarp();
-#pragma unroll 2
-    for (int first = 0; first < heads.rows; first += batch) {
-        if (!(rows_with_heads >> first & lanes_below(batch)))
-            continue;
-        T totals[batch];
-#pragma unroll
-        for (int i = 0; i < batch; i++)
-            totals[i] = tile.item(start + (first + i) * warp_size + lane_id());
-        __syncwarp();
-#pragma unroll
-        for (int i = 0; i < batch; i++) {
-            const unsigned mask = heads.row(first + i);
-            picks.add(mask, mask >> lane_id() & 1, op.leave(totals[i]));
-        }
-    }
-    return picks;
+        tile_front = total;
 }
 
 template <class Op>
-__global__ void __launch_bounds__(tile_threads, resident_tiles)
+__global__ void __launch_bounds__(tile_threads, resident_blocks)
     reduce_tiles_kernel(const Fold<Op> fold, const Marks marks,
                         const Pieces<typename Op::Value> pieces, int64_t room)
 {
@@ -88,22 +90,23 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
     __shared__ Tile<T> tile;
     fold.start_load(tile, 0, fold.n);
     await_previous_kernel();
-    const HeadRows<T> heads(marks, fold.n);
     const int64_t heads_before = marks.heads_before[blockIdx.x];
-    const unsigned own_heads = heads.of_own_run();
+    const unsigned heads = heads_of_run<T>(marks, fold.n);
+    const Totals<T> totals(tile, heads);
+    const int64_t first =
+        heads_before + count_picks<PP_SCAN_TILE_GROUPS>(totals.count).in_earlier_warps - 1;
     tile.finish_load();
 
-    const InnerBases<T> bases =
-        inner_bases<Op>(total_of_run<Keep::running_before>(fold.op, tile, own_heads));
-    add_bases<Op>(tile, own_heads, bases, pieces.tile_fronts + blockIdx.x);
+    const InnerBases<T> bases = inner_bases<Op>(pack_run(fold.op, tile, heads, totals));
+    if (heads)
+        add_bases<Op>(totals[totals.own_first], bases, pieces.tile_fronts[blockIdx.x]);
     if (threadIdx.x == 0)
         pieces.tile_totals[blockIdx.x] = bases.tile_total.value;
+    __syncwarp();
 
-    const Picks<T> picks = pick_totals(fold.op, tile, heads);
-    const int64_t first =
-        heads_before + count_picks<PP_SCAN_TILE_GROUPS>(picks.count).in_earlier_warps - 1;
     with_output_type<T>(fold.out_size, [&](auto type) {
-        picks.store(static_cast<decltype(type) *>(fold.out), first, room);
+        store_picks(static_cast<decltype(type) *>(fold.out), first, totals.count, room,
+                    [&](int i) { return fold.op.leave(totals[i]); });
     });
 }
 

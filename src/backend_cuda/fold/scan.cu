@@ -17,7 +17,7 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
 
     const Extent extent = fold.start_load(tile, 0, fold.n);
     tile.finish_load();
-    const Bases<Op> bases = await_bases<Op>(chain, blockIdx.x, total_of_run(op, tile, 0),
+    const Bases<Op> bases = await_bases<Op>(chain, blockIdx.x, total_of_run<false>(op, tile, 0),
                                             op.enter(bit_cast<T>(fold.seed)));
     scan_run(op, tile, bases, 0, fold.exclusive, T());
     if (fold.exclusive && blockIdx.x == 0 && threadIdx.x == 0)
@@ -82,7 +82,7 @@ __global__ void __launch_bounds__(tile_threads, 4)
 
     const Sum<T> op;
     const Bases<Sum<T>> bases =
-        await_bases<Sum<T>>(chain, blockIdx.x, total_of_run(op, tile, 0), T(args.base));
+        await_bases<Sum<T>>(chain, blockIdx.x, total_of_run<false>(op, tile, 0), T(args.base));
     T offset = bases.apply(0);
 #pragma unroll
     for (int c = 0; c < Tile<T>::run_chunks; c++) {

@@ -32,8 +32,7 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
 
     const unsigned own_heads = boundaries.mark_heads(heads);
     tile.finish_load();
-    const InnerBases<T> bases =
-        inner_bases<Op>(total_of_run<Keep::running_after>(fold.op, tile, own_heads));
+    const InnerBases<T> bases = inner_bases<Op>(total_of_run<true>(fold.op, tile, own_heads));
     run_bases[threadIdx.x] = {bases.run.value,
                               bases.run.has_head ? Op::neutral() : bases.group.value};
     if (threadIdx.x == 0)

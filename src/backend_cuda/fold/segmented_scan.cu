@@ -23,8 +23,8 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
 
     const unsigned heads = boundaries.mark_heads(all_heads);
     tile.finish_load();
-    const Bases<Op> bases =
-        await_bases<Op>(chain, blockIdx.x, total_of_run(fold.op, tile, heads), Op::neutral());
+    const Bases<Op> bases = await_bases<Op>(
+        chain, blockIdx.x, total_of_run<false>(fold.op, tile, heads), Op::neutral());
     scan_run(fold.op, tile, bases, heads, fold.exclusive, bit_cast<T>(fold.empty));
     tile.store(fold.out, fold.out_size, blockIdx.x, extent);
 }

@@ -8,18 +8,6 @@
 namespace pp
 {
 
-template <int Lanes, class T>
-PP_DEVICE T inclusive_sum_in_lanes(T sum)
-{
-#pragma unroll
-    for (int distance = 1; distance < Lanes; distance *= 2) {
-        const T earlier = __shfl_up_sync(all_lanes, sum, distance, Lanes);
-        if (threadIdx.x % Lanes >= distance)
-            sum += earlier;
-    }
-    return sum;
-}
-
 // Lanes is the team's size or, for a block, 32.
 template <int Lanes>
 struct Team {
