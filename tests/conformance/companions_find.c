@@ -49,6 +49,9 @@ Test(companions_find, bounds_in_arrays_of_any_length_sorted_or_not)
         for (int64_t n_sorted = edge - 1; n_sorted <= edge + 1; n_sorted++)
             check_sorted_and_not(n_sorted, any_size(by_size(300, 5000, 300000)));
     check_sorted_and_not(5, by_size(5000, 70000, 700000));
+    /* From 2^18 needles, a GPU searches a tree of the early probes. */
+    for (int64_t n_sorted = 15; testing_cuda() && n_sorted < 3000000; n_sorted = 3 * n_sorted + 1)
+        check_sorted_and_not(n_sorted, (1 << 18) + n_sorted / 2);
 }
 
 Test(companions_find, extremes_of_every_type_and_distribution)
