@@ -1,7 +1,7 @@
 """Prints the time of a call on 16 items, through the package and with its checks already done.
 
-The second is the C library's own time and under a microsecond for the extension, so the difference
-is what Python adds. GPU arrays are timed too, where their libraries are installed and have a GPU.
+The second is the time in C: the library's, and the extension's entry to it. The difference is what
+the Python code adds. Arrays of PyTorch and CuPy are timed too, where those are installed.
 """
 
 import functools
@@ -61,6 +61,8 @@ def main() -> None:
             "inclusive_scan": (values,),
             "segmented_sort_by_key": (keys, values, offsets),
             "reduce_by_key": (keys, values),
+            "copy_if": (values, keys),
+            "argsort_columns": ([keys, values],),
         }.items():
             whole, bare = time_call(name, arrays)
             print(f"{library:14}{name:23}{whole:10.1f}{bare:8.1f}{whole - bare:8.1f}")

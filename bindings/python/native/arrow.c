@@ -128,7 +128,7 @@ static PyObject *arrow_column(PyObject *module, PyObject *arguments)
     if (!array)
         return NULL;
 
-    parprim_column column;
+    parprim_column column = {0};
     char message[512];
     const parprim_status status =
         parprim_arrow_columns(schema, array, &field, 1, &column, message, sizeof(message));

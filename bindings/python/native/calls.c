@@ -19,6 +19,7 @@ typedef parprim_status library_call(request *r);
 #define TYPED(k) r->arrays[k]->type, DATA(k)
 #define OPAQUE(k) r->arrays[k]->item_size, DATA(k)
 #define SEGMENTS(k) TYPED(k), N(k) - 1
+#define COLUMNS(k) DATA(k), N(k) / (long long)sizeof(parprim_column)
 #define OPTION (int32_t) r->option
 
 /* Each row is a name in Python, a function, and its arguments after the policy. */
@@ -32,7 +33,7 @@ typedef parprim_status library_call(request *r);
     X(sort, sort_raw, TYPED(0), N(0), r->flags)                                                    \
     X(sort_by_key, sort_by_key_raw, TYPED(0), OPAQUE(1), N(0), r->flags)                           \
     X(argsort, argsort_raw, TYPED(0), N(0), TYPED(1), r->flags)                                    \
-    X(argsort_columns, argsort_columns_raw, DATA(0), N(0), N(1), TYPED(1), r->flags)               \
+    X(argsort_columns, argsort_columns_raw, COLUMNS(0), N(1), TYPED(1), r->flags)                  \
     X(segmented_sort, segmented_sort_raw, TYPED(0), N(0), SEGMENTS(1), r->flags)                   \
     X(segmented_sort_by_key, segmented_sort_by_key_raw,                                            \
       TYPED(0), OPAQUE(1), N(0), SEGMENTS(2), r->flags)                                            \

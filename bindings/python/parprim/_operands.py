@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from . import _native
-from ._constants import BOOL, DTYPES, I64, TYPES
+from ._constants import BOOL, DTYPES, I64, TYPES, U8
 from ._libraries import DType, library_of
 from ._native import Operand
 from ._policy import PolicyLike, describe, policy_fields
@@ -31,7 +31,7 @@ Number: TypeAlias = float | np.number[Any] | np.bool_
 
 def numbers(name: str, array: Any, n: int | None = None, written: bool = False) -> Operand:
     """An array, of length n if that is given, whose items the call compares or computes with."""
-    operand = library_of(type(array)).operand(name, array, written, True)
+    operand = library_of(array.__class__).operand(name, array, written, True)
     if operand.packed.ndim != 1:
         raise ValueError(f"{name} has {operand.packed.ndim} dimensions; pass an array of one")
     if not operand.type:
@@ -45,7 +45,7 @@ def numbers(name: str, array: Any, n: int | None = None, written: bool = False) 
 
 def rows(name: str, array: Any, n: int | None = None, written: bool = False) -> Operand:
     """An array whose items, of any type and shape, the call only moves."""
-    operand = library_of(type(array)).operand(name, array, written, False)
+    operand = library_of(array.__class__).operand(name, array, written, False)
     if operand.packed.ndim == 0:
         raise ValueError(f"{name} has 0 dimensions; pass an array of one or more")
     if n is not None and operand.n != n:
@@ -74,6 +74,11 @@ def segment_offsets(array: object) -> Operand:
     return offsets
 
 
+def host_bytes(data: bytes, beside: Operand) -> Operand:
+    """Something other than an array for C to read."""
+    return Operand("bytes", beside.library, data, data, data, DTYPES[U8], U8, False)
+
+
 def single(name: str, value: Number, like: Operand) -> Operand:
     """`value` in the operand's type. An integer type must hold it exactly."""
     dtype = DTYPES[like.type]
@@ -81,7 +86,7 @@ def single(name: str, value: Number, like: Operand) -> Operand:
         data = struct.pack(dtype.char, int(value) if type(value) is np.bool_ else value)
     except struct.error:
         raise ValueError(f"{name} is {value!r}, which {like.name} of {dtype} cannot hold") from None
-    return Operand(name, like.library, value, data, data, dtype, like.type, False)
+    return host_bytes(data, like)
 
 
 def written_numbers(array: object, n: int | None = None) -> Operand:

@@ -10,10 +10,11 @@ from . import _native
 from ._arrow import ArrowTable, Column, is_arrow
 from ._constants import DESCENDING, NULLS_FIRST
 from ._native import Operand
-from ._operands import Array, numbers, output, rows, run
+from ._operands import Array, host_bytes, numbers, output, run
 from ._policy import PolicyLike
 
 Selection = str | int | Sequence[str | int] | None
+BOOLS = (bool, np.bool_)
 
 
 def _position(key: str | int, names: Sequence[object]) -> int:
@@ -46,8 +47,8 @@ def _columns(table: object, by: Selection) -> list[Column]:
     if is_arrow(table):
         arrow = ArrowTable(table)
         return [arrow.column(k) for k in _positions(by, arrow.names)]
-    if isinstance(table, list | tuple):
-        table = dict(enumerate(table))
+    if isinstance(table, (list, tuple)):
+        return [_array_column(k, table[k]) for k in _positions(by, range(len(table)))]
     if not isinstance(table, Mapping):
         raise TypeError(
             f"table is of type {type(table).__name__}; "
@@ -58,10 +59,11 @@ def _columns(table: object, by: Selection) -> list[Column]:
 
 
 def _column_flags(name: str, setting: bool | Sequence[bool], flag: int, count: int) -> list[int]:
-    settings = [setting] * count if isinstance(setting, bool | np.bool_) else list(setting)
-    if len(settings) != count or not all(isinstance(s, bool | np.bool_) for s in settings):
+    if isinstance(setting, BOOLS):
+        return [flag if setting else 0] * count
+    if np.shape(setting) != (count,) or not all(isinstance(each, BOOLS) for each in setting):
         raise ValueError(f"{name} is {setting!r}; pass a bool, or one for each of {count} columns")
-    return [flag if chosen else 0 for chosen in settings]
+    return [flag if each else 0 for each in setting]
 
 
 def argsort_columns(
@@ -93,5 +95,5 @@ def argsort_columns(
     ]
     arrays = [column.owner for column in columns if isinstance(column.owner, Operand)]
     index = output(arrays[0] if arrays else numbers("table", ()), columns[0].rows, dtype, out)
-    run(_native.argsort_columns, policy, rows("columns", packed), index, *arrays)
+    run(_native.argsort_columns, policy, host_bytes(b"".join(packed), index), index, *arrays)
     return index.array

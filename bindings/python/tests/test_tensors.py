@@ -4,6 +4,7 @@ A missing library or GPU is a skip, unless PARPRIM_REQUIRE_GPU is 1.
 """
 
 import os
+import re
 
 import numpy as np
 import pytest
@@ -248,3 +249,11 @@ def test_managed_memory_of_cupy():
         keys = -cupy.arange(5)
         parprim.sort(keys)
         assert keys.tolist() == [-4, -3, -2, -1, 0]
+
+
+def test_the_manuals_example(request, capsys):
+    load_for_gpu("torch")
+    page = (request.config.rootpath / "docs/python.md").read_text()
+    (code,) = (block for block in re.findall("```python(.*?)```", page, re.S) if "torch" in block)
+    exec(code, {})
+    assert f"# {capsys.readouterr().out}" in code
