@@ -76,7 +76,9 @@ def interfaces(header: str) -> Iterator[str]:
     prototypes = re.findall(r"^PARPRIM_API (.+?) ?\bparprim_(\w+)\(([^)]*)\);", header, re.M)
     for result, c_name, parameter_list in prototypes:
         name = c_name.removesuffix("_raw")
-        parameters = re.findall(r"(\w[\w ]*?(?: \*| ))(\w+)(?:,|$)", " ".join(parameter_list.split()))
+        parameters = re.findall(
+            r"(\w[\w ]*?(?: \*| ))(\w+)(?:,|$)", " ".join(parameter_list.split())
+        )
         names = ", ".join(parameter for _, parameter in parameters)
         # Pure, so that the length of a string may be declared with it.
         yield f"{'pure ' if 'char' in result else ''}function c_{name}({names}) &"
@@ -130,7 +132,9 @@ def main() -> None:
         "generics": iter(generics),
         "procedures": iter(procedures),
     }
-    print(re.sub(r" *!@ (\w+)", lambda match: "\n".join(parts[match[1]]), module), end="")
+    for marker, lines in parts.items():
+        module = module.replace(f"!@ {marker}", "\n".join(lines))
+    print(module, end="")
 
 
 if __name__ == "__main__":

@@ -161,6 +161,8 @@ contains
         call ok(parprim_copy_if([10, 20, 30, 40, 50], keys, PARPRIM_EQ, 4, few, count))
         call expect("copy_if into just enough room", count == 2 .and. all(few == [30, 40]))
         call expect_error(parprim_copy_if(keys, keys, PARPRIM_GE, 4, few, count), "pass 3 or more")
+        call ok(parprim_copy_if(keys, keys, PARPRIM_GT, 6, few(:0), count))
+        call expect("copy_if of nothing, into no room", count == 0)
         call ok(parprim_unique(keys, firsts, count))
         call expect("unique", count == 3 .and. all(firsts(:3) == [1, 4, 6]))
         call ok(parprim_reduce_by_key(PARPRIM_SUM, keys, [1, 2, 3, 4, 5], firsts, totals, count))
