@@ -1,4 +1,5 @@
 subdir('csr')
+subdir('mpi')
 if nvcc.found()
   subdir('cuda')
 endif
