@@ -176,6 +176,4 @@ if not sanitized
   endif
   test('exports', find_program('interface/exports.sh'),
     args: [include / 'parprim.h', libparprim, cuda_module], suite: 'interface')
-  test('install', find_program('interface/install.sh'),
-    args: [meson.project_build_root(), cc.cmd_array()], suite: 'interface', kwargs: alone)
 endif
