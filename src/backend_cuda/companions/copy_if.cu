@@ -43,6 +43,9 @@ parprim_status run_count(Session &session, const pp_copy_if_args &args)
     return result.deliver_last(session);
 }
 
+// Copying values by position takes more registers than picking alone.
+constexpr int resident_copiers = resident_tiles - 1;
+
 struct Values {
     const void *in;
     void *out;
@@ -74,7 +77,7 @@ PP_DEVICE void copy_values(const Values &values, int64_t start, const uint16_t *
 
 // Where the values are the stencil, it picks the items themselves. Otherwise their positions.
 template <class Item, bool PicksItems>
-__global__ void __launch_bounds__(tile_threads, resident_selections)
+__global__ void __launch_bounds__(tile_threads, PicksItems ? resident_tiles : resident_copiers)
     copy_kernel(const Item *stencil, int64_t n, const Comparison<Item> comparison,
                 const Values values, const Selection selection)
 {
@@ -103,7 +106,7 @@ parprim_status run_copy(Session &session, const pp_copy_if_args &args)
     const Words words(args.in, args.out, args.value_size);
     const bool picks_items =
         args.in == args.stencil && args.value_size == sizeof(Item) && words.per_value == 1;
-    const int64_t resident_blocks = resident_selections * session.gpu->multiprocessors;
+    const int64_t resident_blocks = resident_copiers * session.gpu->multiprocessors;
     const int parts = std::clamp<int64_t>(resident_blocks / selection.tiles, 1, words.per_value);
     const Values values = {args.in, args.out, words, parts, ceil_div(words.per_value, parts)};
 

@@ -27,7 +27,7 @@ PP_DEVICE Key key_before(const Group<Key> &group)
 }
 
 template <class T, class Key>
-__global__ void __launch_bounds__(tile_threads, resident_selections)
+__global__ void __launch_bounds__(tile_threads, resident_tiles)
     heads_kernel(const Key *keys, int64_t n, Key *out, const Selection selection, const Marks marks)
 {
     release_next_kernel();

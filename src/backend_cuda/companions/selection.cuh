@@ -11,8 +11,6 @@
 namespace pp
 {
 
-// One block more would spill registers.
-constexpr int resident_selections = resident_tiles - 1;
 // Nearer than for a scan: tiles wait for the chain, and meanwhile other data passes through L2.
 constexpr int selection_prefetched_tiles = 48;
 

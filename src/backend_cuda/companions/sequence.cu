@@ -1,3 +1,4 @@
+// Sequence, written as aligned vectors.
 #include "backend_cuda/companions/vectors.cuh"
 #include "backend_cuda/slots.h"
 

@@ -3,7 +3,6 @@
 // a base from the last unit that has one.
 #pragma once
 
-#include "backend_cuda/fold/join.cuh"
 #include "backend_cuda/fold/tile.cuh"
 
 namespace pp
@@ -29,20 +28,6 @@ PP_DEVICE Total<T> base_of(int index, Total<T> total)
             base = Op::combine(base, value);
     }
     return {base, heads != 0};
-}
-
-// The same where all lanes ask for one unit. Integers have no order to keep, so they take a tree,
-// which shortens the wait of every later tile.
-template <class Op, class T>
-PP_DEVICE Total<T> common_base_of(int index, Total<T> total)
-{
-    if constexpr (std::is_integral_v<T>) {
-        const unsigned heads = __ballot_sync(all_lanes, total.has_head) & lanes_below(index);
-        const bool counts = lane_id() < index && heads >> lane_id() <= 1;
-        return {join_lanes<Op, warp_size>(counts ? total.value : Op::neutral()), heads != 0};
-    } else {
-        return base_of<Op, warp_size>(index, total);
-    }
 }
 
 template <class Op, class T>
@@ -146,7 +131,7 @@ PP_DEVICE Total<T> await_tile_base(const Chain &chain, int64_t tile, Total<T> ti
             break;
     }
     const Total<T> base =
-        common_base_of<Op>(index, Total<T>{bit_cast<T>(bits), tag == slot_closed});
+        base_of<Op, warp_size>(index, Total<T>{bit_cast<T>(bits), tag == slot_closed});
 
     if (index == PP_SCAN_SPAN_TILES - 1) {
         const Total<T> span = append<Op>(base, tile_total);
@@ -172,14 +157,10 @@ PP_DEVICE Carry await_carry(const Chain &chain, int64_t span, Carry seed)
     }
     const Carry value = bit_cast<Carry>(bits);
     int lane = 31 - __clz(closed);
-    if constexpr (std::is_integral_v<Carry>) {
-        return join_lanes<Op, warp_size>(lane_id() >= lane ? value : Carry(Op::neutral()));
-    } else {
-        Carry carry = __shfl_sync(all_lanes, value, lane);
-        while (++lane < warp_size)
-            carry = Op::combine(carry, __shfl_sync(all_lanes, value, lane));
-        return carry;
-    }
+    Carry carry = __shfl_sync(all_lanes, value, lane);
+    while (++lane < warp_size)
+        carry = Op::combine(carry, __shfl_sync(all_lanes, value, lane));
+    return carry;
 }
 
 // The four bases of a run. One that a head cuts off is neutral.

@@ -6,7 +6,7 @@
 namespace pp
 {
 
-// How many items after an address that a whole warp's store would start at.
+// How many items an address lies past the last one at which a whole warp's store is aligned.
 template <class T>
 __host__ __device__ int store_skew(const T *address)
 {
