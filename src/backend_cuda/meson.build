@@ -38,9 +38,8 @@ cuda_sources = [
   'companions/runs.cu', 'companions/search.cu', 'companions/sequence.cu',
   'fold/reduce.cu', 'fold/reduce_runs.cu', 'fold/scan.cu', 'fold/segmented_reduce.cu',
   'fold/segmented_scan.cu',
-  'sort/indices.cu', 'sort/long_rows.cu', 'sort/medium_rows.cu',
-  'sort/partition.cu',
-  'sort/short_rows.cu', 'sort/sort.cu',
+  'sort/digit_plan.cu', 'sort/digits.cu', 'sort/indices.cu', 'sort/long_rows.cu',
+  'sort/medium_rows.cu', 'sort/partition.cu', 'sort/short_rows.cu', 'sort/sort.cu',
 ]
 
 cuda_objects = []

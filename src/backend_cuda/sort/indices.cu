@@ -7,14 +7,25 @@ namespace
 
 constexpr int block_threads = 256, batch = 4, block_words = block_threads * batch;
 
-template <class Index>
-__global__ void sequence_kernel(Index *index, int64_t n, int64_t first)
+template <class Key>
+__global__ void start_argsort_kernel(const pp_argsort_args args, Key *copy)
 {
+    const int64_t first = int64_t(blockIdx.x) * block_words + threadIdx.x;
+    Key keys[batch];
 #pragma unroll
     for (int b = 0; b < batch; b++)
-        if (const int64_t i = int64_t(blockIdx.x) * block_words + b * block_threads + threadIdx.x;
-            i < n)
-            index[i] = first + i;
+        keys[b] = static_cast<const Key *>(args.keys)[min(first + b * block_threads, args.n - 1)];
+#pragma unroll
+    for (int b = 0; b < batch; b++) {
+        const int64_t i = first + b * block_threads;
+        if (i >= args.n)
+            break;
+        copy[i] = keys[b];
+        if (args.index_size == 4)
+            static_cast<uint32_t *>(args.index)[i] = args.base + i;
+        else
+            static_cast<uint64_t *>(args.index)[i] = args.base + i;
+    }
 }
 
 // A thread for each word, so that the lanes on one value read it together. Without an index it is
@@ -54,15 +65,14 @@ __global__ void gather_kernel(Word *dst, const Word *src, int64_t value_words, c
 
 } // namespace
 
-parprim_status write_sequence(const Session &session, void *index, size_t index_size, int64_t n,
-                              int64_t first)
+parprim_status start_argsort(const Session &session, const pp_argsort_args &args, void *key_copy)
 {
-    const Grid grid = {ceil_div(n, block_words), block_threads};
-    if (index_size == 4)
-        return launch(session, sequence_kernel<uint32_t>, grid, static_cast<uint32_t *>(index), n,
-                      first);
-    return launch(session, sequence_kernel<uint64_t>, grid, static_cast<uint64_t *>(index), n,
-                  first);
+    return with_width(pp_type_size(args.key_type), [&](auto key) {
+        using Key = decltype(key);
+        return launch(session, start_argsort_kernel<Key>,
+                      {ceil_div(args.n, block_words), block_threads}, args,
+                      static_cast<Key *>(key_copy));
+    });
 }
 
 parprim_status permute(const Session &session, const Permutation &job, const Survey *survey)

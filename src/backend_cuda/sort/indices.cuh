@@ -6,9 +6,8 @@
 namespace pp
 {
 
-// index[i] = first + i.
-parprim_status write_sequence(const Session &session, void *index, size_t index_size, int64_t n,
-                              int64_t first);
+// Copies the keys, since the caller's must not move, and numbers them.
+parprim_status start_argsort(const Session &session, const pp_argsort_args &args, void *key_copy);
 
 struct Permutation {
     void *values, *spare;

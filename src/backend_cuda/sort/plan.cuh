@@ -212,17 +212,6 @@ struct Sort {
     PieceTable pieces;
 };
 
-// The keys of an argsort, which are only read. Its values are their positions, from `base`.
-struct Argsort {
-    const void *keys;
-    int base;
-};
-
-// For a flat sort, with or without an `argsort`. The spare arrays are not set.
-bool is_fastest_by_digits(const Arrays &arrays, int64_t n);
-parprim_status sort_by_digits(const Session &session, const Arrays &arrays, int64_t n,
-                              Argsort argsort);
-
 // Sorts the short segments, and lists the others.
 parprim_status sort_short_rows(const Sort &sort, const Survey &survey);
 

@@ -1,11 +1,12 @@
-// Every sort, flat or segmented, is the same few launches: short segments are sorted in place,
-// giants are partitioned into rows, and each list of rows is sorted on chip. The host knows no
-// length, so it launches every step that the array's size leaves possible.
+// Chooses a sort's method. Flat sorts of narrow keys go digit by digit. All others are the same few
+// launches: short segments are sorted in place, giants are partitioned into rows, and each list of
+// rows is sorted on chip. The host knows no length, so it launches every step that the array's size
+// leaves possible.
 #include <optional>
 
 #include "backend_cuda/slots.h"
+#include "backend_cuda/sort/digits.cuh"
 #include "backend_cuda/sort/indices.cuh"
-#include "backend_cuda/sort/plan.cuh"
 
 namespace pp
 {
@@ -38,6 +39,11 @@ Sort describe(Session &session, parprim_type key_type, bool descending, size_t v
 bool may_have_giants(const Sort &sort)
 {
     return sort.n > sort.lists.longest_row;
+}
+
+bool has_few_digits(const Sort &sort)
+{
+    return sort.arrays.key_size <= most_digits && sort.n <= most_digit_items;
 }
 
 // The spare values have room for `spare_value_size` bytes each.
@@ -113,6 +119,10 @@ parprim_status sort(pp_call *call, const pp_sort_args *args)
     if (args->segments.count)
         segments.emplace(args->segments, args->n);
     Survey *const survey = segments ? &*segments : nullptr;
+    // A network is faster than four passes on one multiprocessor.
+    if (!survey && !by_index && has_few_digits(sort) &&
+        (sort.arrays.key_size < most_digits || may_have_giants(sort)))
+        return sort_by_digits(session, sort.arrays, args->n, {});
     if (!survey && !by_index && !may_have_giants(sort))
         return sort_as_one_row(sort);
 
@@ -127,7 +137,9 @@ parprim_status sort(pp_call *call, const pp_sort_args *args)
         return run(sort, survey);
 
     void *const index = sort.arrays.values[0];
-    PP_TRY(write_sequence(session, index, moved_size, args->n, 0));
+    const pp_sequence_args positions = {moved_size == 4 ? PARPRIM_U32 : PARPRIM_U64, index,
+                                        args->n};
+    PP_TRY(sequence(call, &positions));
     PP_TRY(run(sort, survey));
     return permute(
         session,
@@ -142,13 +154,13 @@ parprim_status argsort(pp_call *call, const pp_argsort_args *args)
     Sort sort = describe(session, args->key_type, args->descending, args->index_size, args->n);
     const size_t key_bytes = args->n * sort.arrays.key_size;
     sort.arrays.values[0] = args->index;
+    if (has_few_digits(sort))
+        return sort_by_digits(session, sort.arrays, args->n, {args->keys, args->base});
     PP_TRY(take_scratch(session, [&](Layout &layout) {
         arrange(sort, layout, args->index_size);
         sort.arrays.keys[0] = layout.add<char>(key_bytes);
     }));
-    PP_TRY(session.check(cudaMemcpyAsync(sort.arrays.keys[0], args->keys, key_bytes,
-                                         cudaMemcpyDefault, session.stream)));
-    PP_TRY(write_sequence(session, args->index, args->index_size, args->n, args->base));
+    PP_TRY(start_argsort(session, *args, sort.arrays.keys[0]));
     return run(sort, nullptr);
 }
 

@@ -1,0 +1,350 @@
+// Flat sorts of keys of up to 32 bits, a byte at a time from the lowest.
+//
+// A pass reads and writes each item once: a tile learns where its buckets go from the counts that
+// earlier tiles publish. The host launches every pass that the keys' width leaves possible, and
+// those that the plan does not need end at once.
+#include "backend_cuda/sort/digits.cuh"
+
+#include "backend_cuda/sort/digit_tile.cuh"
+
+namespace pp
+{
+namespace
+{
+
+// Short tiles spread a small array over the GPU, and have little code to fetch. Longer ones write
+// longer runs of each bucket, and registers bound them. Their counts of items are odd, which keeps
+// the runs of evenly spread keys in different banks.
+template <class Value>
+using ShortTile = DigitShape<Value, 512, 10>;
+template <class Value>
+using MediumTile = DigitShape<Value, 512,
+                              sizeof(Value) == 8   ? 15
+                              : sizeof(Value) == 4 ? 23
+                                                   : 27>;
+// With values, one block on a multiprocessor beats two.
+template <class Value>
+using LongTile = DigitShape<Value, 1024, sizeof(Value) == 8 ? 15 : 25>;
+
+// For each multiprocessor: the items from which the longer tiles are faster.
+constexpr int medium_from = 10240, long_from = 100000;
+constexpr int fewest_rounds = 4;
+
+// What a tile publishes for each bucket.
+constexpr uint32_t has_count = 1u << 30, has_place = 1u << 31, link_value = has_count - 1;
+static_assert(most_digit_items <= link_value);
+
+// For a bucket's thread: where its items go, after those of all earlier tiles.
+PP_DEVICE uint32_t look_back(const volatile uint32_t *own_link)
+{
+    constexpr int batch = 12; // loads in flight
+    uint32_t place = 0;
+    for (int left = blockIdx.x;; left -= batch, own_link -= batch * bucket_count) {
+        uint32_t links[batch];
+#pragma unroll
+        for (int i = 0; i < batch; i++)
+            links[i] = i < left ? own_link[-(i + 1) * bucket_count] : 0;
+#pragma unroll
+        for (int i = 0; i < batch; i++) {
+            while (!links[i])
+                links[i] = own_link[-(i + 1) * bucket_count];
+            place += links[i] & link_value;
+            if (links[i] & has_place)
+                return place;
+        }
+    }
+}
+
+// This block's tile in one pass.
+template <class Shape>
+struct TilePass {
+    using ValueSlot = typename Shape::ValueSlot;
+
+    const DigitSort &sort;
+    const int pass, passes, digit;
+
+    PP_DEVICE uint32_t first() const { return blockIdx.x * sort.tile_length; }
+    PP_DEVICE int count() const { return min(sort.n - first(), sort.tile_length); }
+    PP_DEVICE bool from_spare() const { return (passes - pass) % 2; }
+    PP_DEVICE bool is_argsort() const { return Shape::has_values && sort.argsort.keys; }
+
+    PP_DEVICE volatile uint32_t *link(int of_pass) const
+    {
+        return sort.links + (of_pass % 2 * gridDim.x + blockIdx.x) * bucket_count + threadIdx.x;
+    }
+
+    template <class Tile>
+    PP_DEVICE void load_values(const Tile &tile, ValueSlot (&values)[Shape::items]) const
+    {
+        if (is_argsort() && pass == 0)
+            return tile.for_own(
+                [&](int i, int at) { values[i] = sort.argsort.base + first() + at; });
+        with_stored<ValueSlot>(sort.arrays.value_size, [&](auto type) {
+            const auto *const src = sort.arrays.values_at<decltype(type)>(from_spare(), first());
+            tile.for_own([&](int i, int at) { values[i] = src[at]; });
+        });
+    }
+
+    // For a bucket's thread.
+    PP_DEVICE void find_place(uint32_t start, uint32_t total) const
+    {
+        const uint32_t place =
+            blockIdx.x ? look_back(link(pass)) : sort.plan->starts[digit][threadIdx.x];
+        *link(pass) = has_place | (place + total);
+        *link(pass + 1) = 0;
+        Shape::shared().offsets[threadIdx.x] = place - start;
+    }
+
+    PP_DEVICE const void *source_keys() const
+    {
+        return pass ? sort.arrays.keys_at<char>(from_spare(), 0) : sort.given_keys();
+    }
+
+    // For the block that will take this one's place. With values, L2 has no room for that.
+    PP_DEVICE void prefetch_keys() const
+    {
+        const int64_t start = first() + int64_t(sort.wave_blocks) * sort.tile_length;
+        const int size = sort.arrays.key_size;
+        if (threadIdx.x == 0 && start + sort.tile_length <= sort.n)
+            prefetch_to_l2(static_cast<const char *>(source_keys()) + start * size,
+                           sort.tile_length * size);
+    }
+
+    using WindowBuckets = Packed<Shape::windows, bucket_bits>;
+
+    template <class Tile>
+    PP_DEVICE void write_keys(const Tile &tile, WindowBuckets &buckets) const
+    {
+        tile.with_stored_key(sort.arrays.key_size, [&](auto type) {
+            tile.write(sort.arrays.keys_at<decltype(type)>(!from_spare(), 0),
+                       !is_argsort() || pass < passes - 1, [&](int i, int slot, uint32_t &bucket) {
+                           const uint32_t key = Shape::shared().keys[slot];
+                           bucket = tile.digit_of(key, digit);
+                           if constexpr (Shape::has_values)
+                               buckets.set(i, bucket);
+                           return key;
+                       });
+        });
+    }
+
+    template <class Tile>
+    PP_DEVICE void write_values(const Tile &tile, const ValueSlot (&values)[Shape::items],
+                                const WindowBuckets &buckets) const
+    {
+        __syncthreads();
+        tile.for_own([&](int i, int) { tile.value_slot(i) = values[i]; });
+        __syncthreads();
+        with_stored<ValueSlot>(sort.arrays.value_size, [&](auto type) {
+            tile.write(sort.arrays.values_at<decltype(type)>(!from_spare(), 0), true,
+                       [&](int i, int slot, uint32_t &bucket) {
+                           bucket = buckets[i];
+                           return Shape::shared().values[slot];
+                       });
+        });
+    }
+
+    template <bool Full, class RankOf>
+    PP_DEVICE void move(RankOf rank_of) const
+    {
+        DigitTile<Shape, RankOf, Full> tile(rank_of, count());
+        tile.with_stored_key(sort.arrays.key_size, [&](auto type) {
+            tile.load_keys(static_cast<const decltype(type) *>(source_keys()) + first());
+        });
+        uint32_t total;
+        const uint32_t start = tile.group_keys(digit, [&](uint32_t counted) {
+            total = counted;
+            if (blockIdx.x)
+                *link(pass) = has_count | total;
+        });
+
+        if (threadIdx.x < bucket_count)
+            find_place(start, total);
+
+        // Values arrive while the keys leave.
+        ValueSlot values[Shape::items];
+        if constexpr (Shape::has_values)
+            load_values(tile, values);
+        __syncthreads();
+        WindowBuckets buckets;
+        write_keys(tile, buckets);
+        if constexpr (Shape::has_values)
+            write_values(tile, values, buckets);
+        else
+            prefetch_keys();
+    }
+
+    // The keys are the least one, plus a multiple of the digit's unit.
+    PP_DEVICE void fill() const
+    {
+        const uint32_t least = ~sort.plan->inverted_least, flip = sort.arrays.flip;
+        const int shift = digit * bucket_bits;
+        uint32_t *const
+            starts = Shape::shared().offsets,
+            start = threadIdx.x < bucket_count
+                        ? sort.plan->starts[digit][((least >> shift) + threadIdx.x) % bucket_count]
+                        : UINT32_MAX;
+        if (threadIdx.x < bucket_count)
+            starts[threadIdx.x] = start;
+        const int first_step = __syncthreads_count(start <= first()) - 1;
+        const int steps = __syncthreads_count(start < first() + count()) - first_step;
+        with_stored<uint32_t>(sort.arrays.key_size, [&](auto type) {
+            auto *const keys = sort.arrays.keys_at<decltype(type)>(false, first());
+            for (int i = threadIdx.x; i < count(); i += Shape::threads) {
+                uint32_t step = first_step;
+                for (int left = steps; left > 1; left -= left / 2)
+                    step += starts[step + left / 2] <= first() + i ? left / 2 : 0;
+                keys[i] = (least + (step << shift)) ^ flip;
+            }
+        });
+    }
+};
+
+template <class Shape>
+__global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
+    pass_kernel(const __grid_constant__ DigitSort sort, int pass)
+{
+    await_previous_kernel();
+    const DigitPlan &plan = *sort.plan;
+    const TilePass<Shape> tile = {sort, pass, plan.passes, plan.digits[pass]};
+    if (pass >= tile.passes)
+        return;
+    if (!Shape::has_values && plan.fills)
+        return tile.fill();
+    sort.arrays.order<uint32_t>().with_rank([&](auto rank_of) {
+        if constexpr (Shape::length > ShortTile<NoValue>::length) {
+            if (tile.count() == Shape::length)
+                return tile.template move<true>(rank_of);
+        }
+        tile.template move<false>(rank_of);
+    });
+}
+
+// An array of one tile never leaves the chip.
+template <class Shape, class RankOf>
+PP_DEVICE void sort_one_tile(const DigitSort &sort, RankOf rank_of)
+{
+    using ValueSlot = typename Shape::ValueSlot;
+    const Arrays &arrays = sort.arrays;
+    const auto &shared = Shape::shared();
+    DigitTile<Shape, RankOf, false> tile(rank_of, sort.n);
+    ValueSlot values[Shape::items];
+    tile.with_stored_key(arrays.key_size, [&](auto type) {
+        tile.load_keys(static_cast<const decltype(type) *>(sort.given_keys()));
+    });
+    if constexpr (Shape::has_values)
+        with_stored<ValueSlot>(arrays.value_size, [&](auto type) {
+            const auto *const given = arrays.values_at<decltype(type)>(false, 0);
+            tile.for_own([&](int i, int at) {
+                values[i] = sort.argsort.keys ? sort.argsort.base + at : given[at];
+            });
+        });
+
+#pragma unroll 1
+    for (int digit = 0; digit < arrays.key_size; digit++) {
+        tile.group_keys(digit, [](uint32_t) {});
+        __syncthreads();
+        tile.for_own([&](int i, int at) { tile.keys[i] = shared.keys[at]; });
+        if constexpr (Shape::has_values) {
+            __syncthreads();
+            tile.for_own([&](int i, int) { tile.value_slot(i) = values[i]; });
+            __syncthreads();
+            tile.for_own([&](int i, int at) { values[i] = shared.values[at]; });
+        }
+    }
+
+    if (!sort.argsort.keys)
+        tile.with_stored_key(arrays.key_size, [&](auto type) {
+            tile.for_own(
+                [&](int i, int at) { *arrays.keys_at<decltype(type)>(false, at) = tile.keys[i]; });
+        });
+    if constexpr (Shape::has_values)
+        with_stored<ValueSlot>(arrays.value_size, [&](auto type) {
+            tile.for_own(
+                [&](int i, int at) { *arrays.values_at<decltype(type)>(false, at) = values[i]; });
+        });
+}
+
+template <class Shape>
+__global__ void __launch_bounds__(Shape::threads)
+    one_tile_kernel(const __grid_constant__ DigitSort sort)
+{
+    sort.arrays.order<uint32_t>().with_rank(
+        [&](auto rank_of) { sort_one_tile<Shape>(sort, rank_of); });
+}
+
+// Shortens the tiles so that the last wave of blocks is as full as the others.
+template <class Shape>
+uint32_t even_tile_length(uint32_t n, int wave_blocks)
+{
+    const uint32_t waves = ceil_div(n, wave_blocks * Shape::length);
+    const int rounds = ceil_div(n, waves * wave_blocks * Shape::threads);
+    // A whole tile has faster code.
+    return rounds > Shape::items * 7 / 8 ? Shape::length
+                                         : std::max(rounds, fewest_rounds) * Shape::threads;
+}
+
+template <class Shape>
+parprim_status run_passes(const Session &session, DigitSort sort, int wave_blocks)
+{
+    sort.wave_blocks = wave_blocks;
+    sort.tile_length = even_tile_length<Shape>(sort.n, wave_blocks);
+    const int key_size = sort.arrays.key_size;
+    const Grid grid = {ceil_div(sort.n, sort.tile_length), Shape::threads, Start::early,
+                       sizeof(typename Shape::Memory)};
+    const bool only_fills = key_size == 1 && !Shape::has_values;
+    const size_t key_bytes = only_fills ? 0 : size_t(sort.n) * key_size;
+    const size_t links = only_fills ? 0 : grid.blocks * bucket_count;
+    size_t zeroed_bytes;
+    PP_TRY(take_scratch(session, [&](Layout &layout) {
+        sort.plan = layout.add<DigitPlan>(1);
+        sort.links = layout.add<uint32_t>(links);
+        zeroed_bytes = layout.bytes();
+        layout.add<uint32_t>(links); // for odd passes, and cleared by the first
+        sort.arrays.keys[1] = layout.add<char>(key_bytes);
+        sort.arrays.values[1] = layout.add<char>(size_t(sort.n) * sort.arrays.value_size);
+        if (sort.argsort.keys)
+            sort.arrays.keys[0] = layout.add<char>(key_bytes);
+    }));
+    PP_TRY(allow_shared_bytes(session, pass_kernel<Shape>, grid.shared_bytes));
+    PP_TRY(session.check(cudaMemsetAsync(sort.plan, 0, zeroed_bytes, session.stream)));
+    PP_TRY(plan_digits(session, sort));
+    for (int pass = 0; pass < (only_fills ? 1 : std::max(key_size, 2)); pass++)
+        PP_TRY(launch(session, pass_kernel<Shape>, grid, sort, pass));
+    return PARPRIM_OK;
+}
+
+template <class Value>
+parprim_status run(const Session &session, const DigitSort &sort)
+{
+    using Short = ShortTile<Value>;
+    using Medium = MediumTile<Value>;
+    using Long = LongTile<Value>;
+    if (sort.n <= Short::length) {
+        const Grid grid = {1, Short::threads, Start::in_order, sizeof(typename Short::Memory)};
+        PP_TRY(allow_shared_bytes(session, one_tile_kernel<Short>, grid.shared_bytes));
+        return launch(session, one_tile_kernel<Short>, grid, sort);
+    }
+
+    const int multiprocessors = session.gpu->multiprocessors, share = sort.n / multiprocessors;
+    const size_t room = session.gpu->max_dynamic_shared_bytes;
+    if constexpr (Long::has_values) {
+        if (share >= long_from && sizeof(typename Long::Memory) <= room)
+            return run_passes<Long>(session, sort, multiprocessors * Long::resident_blocks);
+    }
+    if (share >= medium_from && sizeof(typename Medium::Memory) <= room)
+        return run_passes<Medium>(session, sort, multiprocessors * Medium::resident_blocks);
+    return run_passes<Short>(session, sort, multiprocessors);
+}
+
+} // namespace
+
+parprim_status sort_by_digits(const Session &session, const Arrays &arrays, int64_t n,
+                              Argsort argsort)
+{
+    const DigitSort sort = {arrays, argsort, uint32_t(n)};
+    if (!arrays.value_size)
+        return run<NoValue>(session, sort);
+    return arrays.value_size == 8 ? run<uint64_t>(session, sort) : run<uint32_t>(session, sort);
+}
+
+} // namespace pp

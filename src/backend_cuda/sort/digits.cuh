@@ -1,0 +1,50 @@
+// The radix sort: what its plan and its passes share.
+#pragma once
+
+#include "backend_cuda/sort/buckets.cuh"
+
+namespace pp
+{
+
+constexpr int most_digits = 4;
+// A tile publishes a place and two flags in one word.
+constexpr int64_t most_digit_items = (1 << 30) - 1;
+
+// The keys of an argsort, which are only read. Its values are their positions, from `base`.
+struct Argsort {
+    const void *keys;
+    int base;
+};
+
+// A flat sort, with or without an `argsort`. It takes its own scratch.
+parprim_status sort_by_digits(const Session &session, const Arrays &arrays, int64_t n,
+                              Argsort argsort);
+
+// Made by the device, from one reading of the keys. It starts zeroed.
+struct DigitPlan {
+    uint32_t starts[most_digits][bucket_count]; // of each digit's buckets; counts, at first
+    uint32_t inverted_least, greatest;          // ranks
+    uint32_t blocks_done;
+    int passes;
+    uint8_t digits[most_digits]; // by pass
+    bool fills; // bare integers that differ in one digit are written from its counts
+};
+
+struct DigitSort {
+    Arrays arrays;
+    Argsort argsort;
+    uint32_t n;
+    uint32_t tile_length;
+    int wave_blocks; // that run at once
+    DigitPlan *plan;
+    uint32_t *links; // by the pass's parity, then by tile, then by bucket
+
+    PP_DEVICE const void *given_keys() const
+    {
+        return argsort.keys ? argsort.keys : arrays.keys[0];
+    }
+};
+
+parprim_status plan_digits(const Session &session, const DigitSort &sort);
+
+} // namespace pp
