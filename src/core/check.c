@@ -153,18 +153,29 @@ parprim_status pp_add_counted(pp_job *job, const char *name, void *ptr, int64_t 
                           PP_WRITE | PP_COUNTED | PP_MAY_REPLACE | use);
 }
 
+/* How many items, up to `most`, an output can hold before it meets another operand. An input that
+ * is cheap to copy, or that lies in an array being replaced, steps aside instead. */
+static size_t room_before(pp_job *job, const pp_operand *output, pp_operand *other, size_t most,
+                          bool in_place)
+{
+    const uintptr_t start = (uintptr_t)output->user, limit = (uintptr_t)other->user;
+    if (limit <= start || (limit - start) / output->item_size >= most)
+        return most;
+    if ((other->use & PP_WRITE) || !(in_place || (other->use & PP_SINGLE)))
+        return (limit - start) / output->item_size;
+    other->use |= PP_COPY_FIRST;
+    job->copies_first = true;
+    return most;
+}
+
 int64_t pp_find_room(pp_job *job, int64_t most)
 {
     pp_operand *const end = job->operands + job->operand_count;
+    const bool in_place = job->copies_first;
     size_t room = (size_t)most;
-    for (const pp_operand *output = job->operands; output < end; output++) {
-        for (const pp_operand *other = job->operands; other < end; other++) {
-            const uintptr_t start = (uintptr_t)output->user, limit = (uintptr_t)other->user;
-            if ((output->use & PP_COUNTED) && limit > start &&
-                (limit - start) / output->item_size < room)
-                room = (limit - start) / output->item_size;
-        }
-    }
+    for (const pp_operand *output = job->operands; output < end; output++)
+        for (pp_operand *other = job->operands; other < end && (output->use & PP_COUNTED); other++)
+            room = room_before(job, output, other, room, in_place);
     for (pp_operand *output = job->operands; output < end; output++)
         if (output->use & PP_COUNTED)
             output->count = (int64_t)room;

@@ -193,3 +193,22 @@ Test(companions_counted, an_output_stops_short_of_the_next_argument)
         }
     }
 }
+
+Test(companions_counted, the_operand_may_be_an_item_that_the_output_replaces)
+{
+    enum { N = 20000, PIVOT = N / 4 };
+    static test_array block;
+    for (parprim_memory memory = PARPRIM_MEM_HOST; memory <= PARPRIM_MEM_MANAGED; memory++) {
+        array_lay_out(&block, (array_layout){PARPRIM_I32, 4, N, memory});
+        for (int64_t i = 0; i < N; i++)
+            store(PARPRIM_I32, block.before, i, (uint64_t)i);
+        assert_ok(array_upload(&block));
+
+        int32_t *items = block.data, last;
+        int64_t count;
+        assert_ok(parprim_copy_if(NULL, items, items, N, PARPRIM_GE, items + PIVOT, items, &count));
+        assert_ok(parprim_copy(NULL, &last, items + N - PIVOT - 1, sizeof(last)));
+        cr_assert_eq(count, N - PIVOT);
+        cr_assert_eq(last, N - 1);
+    }
+}
