@@ -285,7 +285,8 @@ PARPRIM_API parprim_status parprim_gather_raw(const parprim_policy *policy, size
                                               uint32_t flags);
 
 /* out[index[i]] = in[i], for n indices. One outside out's n_out values is ERR_ARGUMENT, and nothing
- * is written. Where an index is repeated, that output is unspecified. Flags: ONE_BASED. */
+ * is written. Where an index is repeated, that output is unspecified. If `out` has to be staged,
+ * all of it is read and written back. Flags: ONE_BASED. */
 PARPRIM_API parprim_status parprim_scatter_raw(const parprim_policy *policy, size_t value_size,
                                                const void *in, parprim_type index_type,
                                                const void *index, int64_t n, void *out,
