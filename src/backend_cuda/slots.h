@@ -33,7 +33,8 @@ parprim_status pack_numbers(pp_call *call, const pp_round *round, const pp_field
 parprim_status pack_strings(pp_call *call, const pp_round *round, const pp_column *column,
                             const pp_column_range *range);
 parprim_status count_ties(pp_call *call, const pp_round *round, pp_tie_count *count);
-parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next);
+parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next,
+                            pp_tie_count found);
 parprim_status place_rows(pp_call *call, const pp_ties *ties, void *order, size_t item_size,
                           int32_t base);
 

@@ -43,7 +43,7 @@ parprim_status pp_cpu_pack_strings(pp_share *share, pp_call *call, const pp_roun
 parprim_status pp_cpu_count_ties(pp_share *share, pp_call *call, const pp_round *round,
                                  pp_tie_count *count);
 parprim_status pp_cpu_collect_ties(pp_share *share, pp_call *call, const pp_round *round,
-                                   const pp_ties *next);
+                                   const pp_ties *next, pp_tie_count found);
 parprim_status pp_cpu_place_rows(pp_share *share, pp_call *call, const pp_ties *ties, void *order,
                                  size_t item_size, int32_t base);
 

@@ -52,9 +52,10 @@ static parprim_status count_ties(pp_call *call, const pp_round *round, pp_tie_co
     return pp_cpu_count_ties(PP_SHARE, call, round, count);
 }
 
-static parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next)
+static parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next,
+                                   pp_tie_count found)
 {
-    return pp_cpu_collect_ties(PP_SHARE, call, round, next);
+    return pp_cpu_collect_ties(PP_SHARE, call, round, next, found);
 }
 
 static parprim_status place_rows(pp_call *call, const pp_ties *ties, void *order, size_t item_size,

@@ -90,6 +90,19 @@ Test(columns_strings, several_columns_mixed_with_numbers)
     }
 }
 
+Test(columns_strings, runs_that_end_in_different_rounds_all_reach_the_next_column)
+{
+    uint64_t random = test_seed();
+    for (int64_t length = 9; length < by_size(50, 3000, 3000); length *= 4) {
+        column_case columns[] = {text_column(&random, PREFIXES, length),
+                                 text_column(&random, PREFIXES, length),
+                                 any_number_column(&random)};
+        columns[0].distinct = 40;
+        columns[1].distinct = 10;
+        check(table_case(columns, COUNT(columns), 2000));
+    }
+}
+
 Test(columns_strings, enough_rows_for_every_thread)
 {
     uint64_t random = test_seed();

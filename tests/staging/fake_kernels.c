@@ -194,9 +194,11 @@ static parprim_status count_ties(pp_call *call, const pp_round *round, pp_tie_co
     return fake_drain(call, false);
 }
 
-static parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next)
+static parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next,
+                                   pp_tie_count found)
 {
-    return launch(call, (task){COLLECT_TIES, .columns = {*round, *next}}, round->words, next->rows);
+    return launch(call, (task){COLLECT_TIES, .columns = {*round, *next, .found = found}},
+                  round->words, next->rows);
 }
 
 static parprim_status place_rows(pp_call *call, const pp_ties *ties, void *order, size_t item_size,

@@ -45,7 +45,7 @@ static void run_column_kernel(const pp_column_kernels *serial, task *t)
         break;
     case PACK_STRINGS: serial->pack_strings(call, &c->round, c->batch, &c->range); break;
     case COUNT_TIES: serial->count_ties(call, &c->round, c->out); break;
-    case COLLECT_TIES: serial->collect_ties(call, &c->round, &c->ties); break;
+    case COLLECT_TIES: serial->collect_ties(call, &c->round, &c->ties, c->found); break;
     default: serial->place_rows(call, &c->ties, c->out, c->item_size, c->base);
     }
 }

@@ -8,6 +8,7 @@
 typedef struct column_task {
     pp_round round;
     pp_ties ties;
+    pp_tie_count found;
     pp_column batch[PP_COLUMN_BATCH];
     pp_field fields[PP_COLUMN_BATCH];
     pp_column_range range;

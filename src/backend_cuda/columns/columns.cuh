@@ -15,12 +15,12 @@ constexpr int row_batch = 8, block_rows = column_threads * row_batch;
 // A round's ties, with their integers' type.
 template <class Index>
 struct Ties {
-    int64_t count;
+    int64_t count, run_count;
     Index *rows, *runs, *starts, *places;
     int64_t *depths;
 
     explicit Ties(const pp_ties &ties)
-        : count(ties.count), rows(static_cast<Index *>(ties.rows)),
+        : count(ties.count), run_count(ties.run_count), rows(static_cast<Index *>(ties.rows)),
           runs(static_cast<Index *>(ties.runs)), starts(static_cast<Index *>(ties.starts)),
           places(static_cast<Index *>(ties.places)), depths(ties.depths)
     {

@@ -32,6 +32,14 @@ PP_DEVICE void append(Word (&words)[row_batch], const Index (&rows)[row_batch],
         words[i] = pp_append_field(words[i], &field, ranks[i], pp_is_valid(&field.column, rows[i]));
 }
 
+// Keeps memory busy while the block works on the field before.
+PP_DEVICE void prefetch(const pp_column &column, int64_t first_row, int rows)
+{
+    const int size = pp_type_size(column.type);
+    if (column.data)
+        prefetch_to_l2(static_cast<const char *>(column.data) + first_row * size, rows * size);
+}
+
 template <class Index, class Word>
 __global__ void __launch_bounds__(column_threads, 4)
     pack_kernel(const __grid_constant__ Fields given, const Ties<Index> ties, Word *all_words)
@@ -50,6 +58,8 @@ __global__ void __launch_bounds__(column_threads, 4)
 #pragma unroll 1
     for (int f = 0; f < given.count; f++) {
         const pp_field field = given.fields[f];
+        if (!ties.runs && threadIdx.x == 0 && f + 1 < given.count)
+            prefetch(given.fields[f + 1].column, first, last + 1);
         if (field.column.data)
             with_rank_of_row(field.column,
                              [&](auto rank_of) { append(words, rows, field, rank_of); });

@@ -113,27 +113,24 @@ __global__ void __launch_bounds__(column_threads)
     rest_kernel(const Strings strings, const Ties<Index> ties, uint64_t *words)
 {
     const int64_t i = int64_t(blockIdx.x) * column_threads + threadIdx.x;
-    const Index run = i < ties.count ? ties.runs[i] : 0;
-    const int64_t depth = i < ties.count ? ties.depths[run] : PP_STRING_ENDED;
     String own = {}, pivot = {};
-    if (depth != PP_STRING_ENDED) {
+    if (i < ties.count) {
+        const Index run = ties.runs[i];
+        const int64_t depth = ties.depths[run];
         own = strings.from(ties.rows[i], depth);
         pivot =
             strings.from(ties.rows[pp_pivot(ties.starts[run], ties.starts[run + 1], depth)], depth);
     }
     const int shared = strings.shared_bytes(
         own.start, pivot.start, min(min(own.length, pivot.length), int64_t(PP_PIVOT_REACH)));
+    if (i >= ties.count)
+        return;
 
-    uint64_t word = 0;
-    if (depth != PP_STRING_ENDED) {
-        const uint64_t bytes = shared < own.length ? strings.leading_bytes(own.start + shared) : 0;
-        const bool is_above =
-            shared < own.length &&
-            (shared == pivot.length || bytes >> 56 > uint8_t(strings.chunk(pivot.start + shared)));
-        word = pp_rest_word(&strings.column, shared, is_above, bytes, own.length - shared);
-    }
-    if (i < ties.count)
-        words[i] = word;
+    const uint64_t bytes = shared < own.length ? strings.leading_bytes(own.start + shared) : 0;
+    const bool is_above =
+        shared < own.length &&
+        (shared == pivot.length || bytes >> 56 > uint8_t(strings.chunk(pivot.start + shared)));
+    words[i] = pp_rest_word(&strings.column, shared, is_above, bytes, own.length - shared);
 }
 
 } // namespace

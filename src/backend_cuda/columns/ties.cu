@@ -12,7 +12,7 @@ namespace
 
 constexpr int most_blocks = 2048, least_warp_rows = warp_size * row_batch;
 
-enum { TIED_ROWS, RUNS, STRINGS_GO_ON };
+enum { TIED_ROWS, RUNS };
 
 // For 32 rows.
 struct alignas(8) Marks {
@@ -63,12 +63,12 @@ PP_DEVICE void compare(const T *items, bool has_earlier, int last, Neighbours &f
 }
 
 // For all threads of the block, with each warp's counts.
-PP_DEVICE void note_counts(const Notes &notes, Counts own, bool strings_go_on, const Tally &tally)
+PP_DEVICE void note_counts(const Notes &notes, Counts own, const Tally &tally)
 {
     __shared__ Counts by_warp[column_warps];
     if (lane_id() == 0)
         notes.by_warp[notes.own_warp()] = by_warp[warp_id()] = own;
-    strings_go_on = __syncthreads_or(strings_go_on);
+    __syncthreads();
     if (threadIdx.x == 0) {
         Counts total = {};
         for (const Counts &counts : by_warp)
@@ -76,19 +76,16 @@ PP_DEVICE void note_counts(const Notes &notes, Counts own, bool strings_go_on, c
         notes.by_block[blockIdx.x] = total;
         atomicAdd(tally.figures + TIED_ROWS, total.rows);
         atomicAdd(tally.figures + RUNS, total.runs);
-        if (strings_go_on)
-            tally.figures[STRINGS_GO_ON] = 1;
     }
     tally.hand_in();
 }
 
 template <class Index, class Word>
 __global__ void __launch_bounds__(column_threads, 4)
-    count_kernel(const Ties<Index> ties, const Word *words, bool drops_ended, const Notes notes,
+    count_kernel(const Ties<Index> ties, const Word *words, pp_kept_ties keeps, const Notes notes,
                  const Tally tally)
 {
     Counts counts = {};
-    bool strings_go_on = false;
     const int64_t end = min(notes.begin() + notes.warp_rows, ties.count);
     for (int64_t first = notes.begin(); first < end; first += least_warp_rows) {
         const int last = min(ties.count - 1 - first, int64_t(least_warp_rows));
@@ -103,8 +100,9 @@ __global__ void __launch_bounds__(column_threads, 4)
             compare(ties.runs + first, first > 0, last, found);
 
         const unsigned tied =
-            (found.equal_before | found.equal_after) & (drops_ended ? goes_on : ~0u);
-        strings_go_on |= tied & goes_on;
+            (found.equal_before | found.equal_after) & (keeps == PP_ALL_TIES   ? ~0u
+                                                        : keeps == PP_GOING_ON ? goes_on
+                                                                               : ~goes_on);
         Marks own = {};
 #pragma unroll
         for (int b = 0; b < row_batch; b++) {
@@ -117,7 +115,7 @@ __global__ void __launch_bounds__(column_threads, 4)
         if (lane_id() < row_batch && lane_id() * warp_size <= last)
             notes.marks[first / warp_size + lane_id()] = own;
     }
-    note_counts(notes, counts, strings_go_on, tally);
+    note_counts(notes, counts, tally);
 }
 
 // For all threads of the block: what the warps before this one have.
@@ -154,7 +152,7 @@ PP_DEVICE void start_run(const pp_round &round, const Ties<Index> &ties, int64_t
 {
     next.starts[run] = to;
     next.places[run] = ties.place(from);
-    if (round.kind != PP_NUMBERS)
+    if (round.keeps == PP_GOING_ON)
         next.depths[run] =
             pp_next_depth(&round, round.kind == PP_STRING_REST ? ties.depths[ties.runs[from]] : 0,
                           static_cast<const uint64_t *>(round.words)[from]);
@@ -163,14 +161,15 @@ PP_DEVICE void start_run(const pp_round &round, const Ties<Index> &ties, int64_t
 template <class Index>
 __global__ void __launch_bounds__(column_threads)
     collect_kernel(const pp_round round, const Ties<Index> ties, const Notes notes,
-                   const Ties<Index> next, int64_t run_count)
+                   const Ties<Index> next, pp_tie_count found)
 {
     __shared__ uint16_t lists[column_warps][warp_size * warp_size];
     uint16_t *const list = lists[warp_id()];
     if (blockIdx.x == 0 && threadIdx.x == 0)
-        next.starts[run_count] = next.count;
+        next.starts[next.run_count + found.runs] = next.count + found.rows;
 
     Counts done = counts_before(notes);
+    done.rows += next.count, done.runs += next.run_count;
     const int64_t end = min(notes.begin() + notes.warp_rows, ties.count);
     for (int64_t first = notes.begin(); first < end; first += warp_size * warp_size) {
         const bool has_marks = first + lane_id() * warp_size < end;
@@ -220,21 +219,22 @@ parprim_status count_ties(pp_call *call, const pp_round *round, pp_tie_count *co
             using Word = decltype(word);
             return ask(Session::enqueuing(call), answers, count_kernel<Index, Word>,
                        {notes.blocks, column_threads}, Ties<Index>(round->ties),
-                       static_cast<const Word *>(round->words), round->drops_ended, notes);
+                       static_cast<const Word *>(round->words), round->keeps, notes);
         });
     }));
-    *count = {int64_t(answers[TIED_ROWS]), int64_t(answers[RUNS]), answers[STRINGS_GO_ON] != 0};
+    *count = {int64_t(answers[TIED_ROWS]), int64_t(answers[RUNS])};
     return PARPRIM_OK;
 }
 
-parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next)
+parprim_status collect_ties(pp_call *call, const pp_round *round, const pp_ties *next,
+                            pp_tie_count found)
 {
     const Notes notes(*round);
     return with_unsigned(next->item_size, [&](auto index) {
         using Index = decltype(index);
         return launch(Session::enqueuing(call), collect_kernel<Index>,
                       {notes.blocks, column_threads}, *round, Ties<Index>(round->ties), notes,
-                      Ties<Index>(*next), next->run_count);
+                      Ties<Index>(*next), found);
     });
 }
 

@@ -88,22 +88,21 @@ static inline int64_t depth_of(const pp_round *round, int64_t i)
     return round->kind == PP_STRING_START ? 0 : ties->depths[pp_tie_item(ties, ties->runs, i)];
 }
 
-/* Finds LEAD more than n. Those that are past the last row, or have ended, are empty. */
+/* Finds LEAD more than n. Those that are past the last row are empty. */
 static void find_strings(const pack_job *job, int64_t begin, int64_t n, span *strings)
 {
     const pp_ties *ties = &job->round->ties;
     const char *offsets = job->column->offsets;
     const size_t size = offset_size(job->column);
     for (int64_t i = begin; i < begin + n + LEAD; i++) {
-        const int64_t depth = i < ties->count ? depth_of(job->round, i) : PP_STRING_ENDED;
-        if (depth == PP_STRING_ENDED) {
+        if (i >= ties->count) {
             *strings++ = (span){job->last_offset, job->last_offset};
         } else if (pp_is_first_round(ties)) {
             *strings++ = string_of(job, i, 0);
         } else {
             const int64_t later = pp_min(i + LEAD, ties->count - 1);
             pp_prefetch(offsets + pp_tie_item(ties, ties->rows, later) * size, 1);
-            *strings++ = string_of(job, pp_tie_item(ties, ties->rows, i), depth);
+            *strings++ = string_of(job, pp_tie_item(ties, ties->rows, i), depth_of(job->round, i));
         }
     }
 }
@@ -135,11 +134,6 @@ static void pack_rests(const pack_job *job, int64_t begin, int64_t n, const span
         const int64_t start = pp_tie_item(ties, ties->starts, run);
         const int64_t end = pp_tie_item(ties, ties->starts, run + 1), depth = ties->depths[run];
         const int64_t stop = pp_min(end - begin, n);
-        if (depth == PP_STRING_ENDED) {
-            for (; i < stop; i++)
-                words[i] = 0;
-            continue;
-        }
         const int64_t pivot_row = pp_tie_item(ties, ties->rows, pp_pivot(start, end, depth));
         const span pivot = string_of(job, pivot_row, depth);
         for (; i < stop; i++) {

@@ -72,11 +72,10 @@ static void count_block(const ties_job *job, int64_t first_word, int64_t words, 
     for (int64_t w = 0; w < words; w++) {
         const uint64_t ends = breaks[w] >> 1 | breaks[w + 1] << (PP_WORD_MARKS - 1);
         tied[w] = ~(breaks[w] & ends);
-        if (round->kind != PP_NUMBERS && (round->drops_ended || !count->strings_go_on)) {
+        if (round->keeps != PP_ALL_TIES) {
             const uint64_t going_on =
                 mark_going_on((const uint64_t *)round->words + begin + w * PP_WORD_MARKS, tied[w]);
-            count->strings_go_on |= going_on != 0;
-            tied[w] = round->drops_ended ? going_on : tied[w];
+            tied[w] = round->keeps == PP_GOING_ON ? going_on : tied[w] & ~going_on;
         }
         starts[w] = tied[w] & breaks[w];
         ((notes *)round->notes)->marks[first_word + w] = (tie_marks){tied[w], starts[w]};
@@ -107,7 +106,6 @@ parprim_status pp_cpu_count_ties(pp_share *share, pp_call *call, const pp_round 
         *part = *count;
         count->rows += own.rows;
         count->runs += own.runs;
-        count->strings_go_on |= own.strings_go_on;
     }
     return PARPRIM_OK;
 }
@@ -128,7 +126,7 @@ PP_INLINE void open_run(const pp_round *round, const pp_ties *next, size_t size,
     const pp_ties *ties = &round->ties;
     pp_set_index(next->starts, size, run, start);
     pp_set_index(next->places, size, run, pp_is_first_round(ties) ? i : place_of(ties, size, i));
-    if (round->kind == PP_NUMBERS)
+    if (round->keeps != PP_GOING_ON)
         return;
     const int64_t depth =
         round->kind == PP_STRING_REST ? ties->depths[pp_index_at(ties->runs, size, i)] : 0;
@@ -141,7 +139,8 @@ PP_INLINE void collect_as(size_t size, const ties_job *job, pp_part part)
     const pp_round round = *job->round;
     const pp_ties next = *job->next;
     const notes *noted = round.notes;
-    int64_t count = noted->parts[part.number].rows, runs = noted->parts[part.number].runs;
+    int64_t count = next.count + noted->parts[part.number].rows;
+    int64_t runs = next.run_count + noted->parts[part.number].runs;
     for (int64_t w = part.begin; w < part.end; w++) {
         const tie_marks marks = noted->marks[w];
         const char *rows = (const char *)round.ties.rows + w * PP_WORD_MARKS * size;
@@ -171,11 +170,12 @@ static void collect_part(void *argument, pp_part part)
 }
 
 parprim_status pp_cpu_collect_ties(pp_share *share, pp_call *call, const pp_round *round,
-                                   const pp_ties *next)
+                                   const pp_ties *next, pp_tie_count found)
 {
     ties_job job = {.round = round, .next = next};
     share(call, pp_mark_words(round->ties.count), WORD_GRAIN, collect_part, &job);
-    pp_set_index(next->starts, next->item_size, next->run_count, next->count);
+    pp_set_index(next->starts, next->item_size, next->run_count + found.runs,
+                 next->count + found.rows);
     return PARPRIM_OK;
 }
 

@@ -48,23 +48,23 @@ typedef struct pp_ties {
     void *runs;   /* for each row, the number of its run */
     void *starts; /* for each run, where it starts in `rows`; and then `count` */
     void *places; /* for each run, where it starts in the final order */
-    /* For each run, how many bytes of the current strings are known to be equal, or
-     * PP_STRING_ENDED. Only a round of strings writes or reads them. */
+    /* For each run whose strings go on, how many of their bytes are known to be equal. */
     int64_t *depths;
 } pp_ties;
 
-enum { PP_STRING_ENDED = -1 };
-
 typedef enum pp_word_kind { PP_NUMBERS, PP_STRING_START, PP_STRING_REST } pp_word_kind;
+
+/* Rows that tie on a string's word either go on past it, all of them, or have ended. */
+typedef enum pp_kept_ties { PP_ALL_TIES, PP_GOING_ON, PP_ENDED } pp_kept_ties;
 
 typedef struct pp_round {
     pp_ties ties;
     void *words;      /* one for each tied row */
     size_t word_size; /* 4 or 8; 8 for strings */
     pp_word_kind kind;
-    bool descending;  /* the strings' column is */
-    bool drops_ended; /* no column follows these strings, so those that have ended are done with */
-    void *notes;      /* pp_notes_bytes that count_ties may leave for collect_ties */
+    bool descending; /* the strings' column is */
+    pp_kept_ties keeps;
+    void *notes; /* pp_notes_bytes that count_ties may leave for collect_ties */
 } pp_round;
 
 static inline size_t pp_notes_bytes(int64_t count)
@@ -74,7 +74,6 @@ static inline size_t pp_notes_bytes(int64_t count)
 
 typedef struct pp_tie_count {
     int64_t rows, runs;
-    bool strings_go_on; /* in some run */
 } pp_tie_count;
 
 /* Every count is at least 1. Results are in host memory, and ready when the kernel returns. */
@@ -85,14 +84,15 @@ typedef struct pp_column_kernels {
     /* Appends the fields to each row's word, which starts as 0 unless it `continues`. */
     parprim_status (*pack_numbers)(pp_call *call, const pp_round *round, const pp_field *fields,
                                    int count, bool continues);
-    /* The word of a row whose run has ended is 0. */
     parprim_status (*pack_strings)(pp_call *call, const pp_round *round, const pp_column *column,
                                    const pp_column_range *range);
-    /* After the sort: neighbours stay tied if they have one run and one word, unless the round
-     * drops them. */
+    /* After the sort: neighbours are tied if they have one run and one word. Counts those that the
+     * round keeps. */
     parprim_status (*count_ties)(pp_call *call, const pp_round *round, pp_tie_count *count);
-    /* Fills the arrays of `next`, whose counts are those just found, keeping the rows' order. */
-    parprim_status (*collect_ties)(pp_call *call, const pp_round *round, const pp_ties *next);
+    /* Appends the ties just counted to what `list` holds, in their order, and leaves its counts to
+     * the caller. */
+    parprim_status (*collect_ties)(pp_call *call, const pp_round *round, const pp_ties *list,
+                                   pp_tie_count found);
     /* Writes each row, plus base, to its place in an order of 4- or 8-byte items. */
     parprim_status (*place_rows)(pp_call *call, const pp_ties *ties, void *order, size_t item_size,
                                  int32_t base);

@@ -31,7 +31,9 @@ typedef struct plan {
 
     void *order;
     pp_round round;
-    pp_ties spare; /* room for the next round's ties, once there have been any */
+    /* Once there have been ties: room for the next round's, and for those after the first round. */
+    pp_ties spare, second_spare;
+    pp_ties waiting; /* runs whose strings have ended, until all have */
     bool strings_go_on;
 } plan;
 
@@ -74,25 +76,29 @@ static parprim_status start_order(plan *p)
                                      &(pp_sequence_args){unsigned_type(item_size), p->order, n, 0});
 }
 
-/* Ties only ever get fewer, so two lists as long as the first serve all rounds. */
-static parprim_status make_lists(plan *p, int64_t count, pp_ties lists[2])
+/* Ties only ever get fewer, so lists as long as the first round's serve all. */
+static parprim_status make_lists(plan *p, int64_t count)
 {
-    bool has_strings = false;
-    for (int64_t c = 0; c < p->table.count; c++)
+    bool has_strings = false, may_wait = false;
+    for (int64_t c = 0; c < p->table.count; c++) {
+        may_wait = has_strings;
         has_strings |= pp_is_string(p->table.columns[c].type);
+    }
+    pp_ties *const lists[] = {&p->spare, &p->second_spare, &p->waiting};
+    const int list_count = may_wait ? 3 : 2;
     const size_t item_size = p->round.ties.item_size;
     const size_t row_bytes = padded(count, item_size), run_bytes = padded(count / 2 + 1, item_size);
     const size_t depth_bytes = has_strings ? padded(count / 2, sizeof(int64_t)) : 0;
-    char *memory = take_scratch(p, 2 * (2 * row_bytes + 2 * run_bytes + depth_bytes));
+    char *memory = take_scratch(p, list_count * (2 * row_bytes + 2 * run_bytes + depth_bytes));
     if (!memory)
         return PARPRIM_ERR_MEMORY;
-    for (pp_ties *list = lists; list < lists + 2; list++) {
-        list->item_size = item_size;
-        list->rows = carve(&memory, row_bytes);
-        list->runs = carve(&memory, row_bytes);
-        list->starts = carve(&memory, run_bytes);
-        list->places = carve(&memory, run_bytes);
-        list->depths = carve(&memory, depth_bytes);
+    for (int i = 0; i < list_count; i++) {
+        lists[i]->item_size = item_size;
+        lists[i]->rows = carve(&memory, row_bytes);
+        lists[i]->runs = carve(&memory, row_bytes);
+        lists[i]->starts = carve(&memory, run_bytes);
+        lists[i]->places = carve(&memory, run_bytes);
+        lists[i]->depths = carve(&memory, depth_bytes);
     }
     return PARPRIM_OK;
 }
@@ -201,7 +207,6 @@ static parprim_status pack_strings(plan *p)
     round->kind = p->strings_go_on ? PP_STRING_REST : PP_STRING_START;
     round->word_size = 8;
     round->descending = p->table.column.descending;
-    round->drops_ended = p->next_column == p->table.count;
     return p->kernels->pack_strings(&p->job->call, round, &p->table.column, &p->table.range);
 }
 
@@ -226,38 +231,61 @@ static parprim_status sort_runs(plan *p)
     return PARPRIM_OK;
 }
 
-static parprim_status find_ties(plan *p)
-{
-    pp_round *const round = &p->round;
-    pp_tie_count found;
-    PP_TRY(p->kernels->count_ties(&p->job->call, round, &found));
-    p->strings_go_on = round->kind != PP_NUMBERS && found.strings_go_on;
-    if (!found.rows) {
-        round->ties.count = 0;
-        return PARPRIM_OK;
-    }
-
-    pp_ties lists[2] = {p->spare, round->ties};
-    if (!round->ties.runs)
-        PP_TRY(make_lists(p, found.rows, lists));
-    lists[0].count = found.rows;
-    lists[0].run_count = found.runs;
-    PP_TRY(p->kernels->collect_ties(&p->job->call, round, &lists[0]));
-    round->ties = lists[0];
-    p->spare = lists[1];
-    return PARPRIM_OK;
-}
-
 static bool has_bits_left(const plan *p)
 {
     return p->field_count || p->next_column < p->table.count;
+}
+
+/* Appends ties of one kind to a list, or only counts them. The first that are found make the lists.
+ */
+static parprim_status collect(plan *p, pp_kept_ties kind, pp_ties *list)
+{
+    pp_tie_count found;
+    p->round.keeps = kind;
+    PP_TRY(p->kernels->count_ties(&p->job->call, &p->round, &found));
+    if (found.rows && !p->spare.rows)
+        PP_TRY(make_lists(p, found.rows));
+    if (!found.rows || !list)
+        return PARPRIM_OK;
+    PP_TRY(p->kernels->collect_ties(&p->job->call, &p->round, list, found));
+    list->count += found.rows;
+    list->run_count += found.runs;
+    return PARPRIM_OK;
+}
+
+static void swap_lists(pp_ties *a, pp_ties *b)
+{
+    const pp_ties kept = *a;
+    *a = *b;
+    *b = kept;
+}
+
+/* Runs whose strings have ended wait for the next column, so that long strings cost only their own
+ * rows more rounds. */
+static parprim_status find_ties(plan *p)
+{
+    pp_ties *const ties = &p->round.ties;
+    const bool is_first = !ties->runs, of_strings = p->round.kind != PP_NUMBERS;
+    if (of_strings && has_bits_left(p)) {
+        if (is_first)
+            PP_TRY(collect(p, PP_ALL_TIES, NULL));
+        PP_TRY(collect(p, PP_ENDED, &p->waiting));
+    }
+    p->spare.count = p->spare.run_count = 0;
+    PP_TRY(collect(p, of_strings ? PP_GOING_ON : PP_ALL_TIES, &p->spare));
+    swap_lists(ties, &p->spare);
+    if (is_first)
+        p->spare = p->second_spare;
+    p->strings_go_on = of_strings && ties->count;
+    if (!ties->count)
+        swap_lists(ties, &p->waiting);
+    return PARPRIM_OK;
 }
 
 static parprim_status refine(plan *p)
 {
     pp_round *const round = &p->round;
     while (round->ties.count > 1 && (p->strings_go_on || has_bits_left(p))) {
-        round->drops_ended = false;
         PP_TRY(!p->strings_go_on && numbers_follow(p) ? pack_numbers(p) : pack_strings(p));
         if (!round->word_size)
             continue;

@@ -109,12 +109,11 @@ PP_PORTABLE int64_t pp_pivot(int64_t start, int64_t end, int64_t depth)
     return start + (int64_t)(fraction * (uint64_t)(end - start) >> 16);
 }
 
-/* The depth of the rows that tied on `word`, in a run that had `depth`. A first round ignores it.
+/* The depth of the rows that go on past `word`, in a run that had `depth`. A first round ignores
+ * it.
  */
 PP_PORTABLE int64_t pp_next_depth(const pp_round *round, int64_t depth, uint64_t word)
 {
-    if (!pp_goes_on(word))
-        return PP_STRING_ENDED;
     if (round->kind == PP_STRING_START)
         return PP_START_BYTES;
     const int64_t side = (int64_t)(pp_direct_word(round->descending, word) >> PP_REST_SIDE_SHIFT);
