@@ -257,7 +257,7 @@ parprim_status pp_open_column(pp_table *table, int64_t c, bool needs_range)
 {
     if (!pp_is_string(table->columns[c].type))
         return survey_column(table, c, needs_range);
-    buffer bytes;
+    buffer bytes = {0};
     const void *first_byte;
     PP_TRY(check_strings(table, c, &bytes));
     PP_TRY(reach(table, PP_DATA, &bytes, &first_byte));
