@@ -1,6 +1,7 @@
 /* fill, sequence, gather and scatter. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "support/check.h"
 
@@ -48,6 +49,27 @@ Test(companions_move, indices_of_every_type_and_order)
         c.flags = i / 4 % 2 ? PARPRIM_ONE_BASED : 0;
         c.data = orders[i / 16];
         check(c);
+    }
+}
+
+/* Long enough for a GPU to note the stretches, which here are of every length. */
+Test(companions_move, indices_that_count_up_in_stretches)
+{
+    for (int i = 0; i < by_size(2, 2, 8); i++) {
+        test_case c =
+            any_case(i % 2 ? SCATTER : GATHER, 0, by_size(5000, 100000, 4200000) + any_size(99));
+        const parprim_type type = c.index_type = index_types[i / 2];
+        void *index = malloc((size_t)c.n * size_of(type));
+        for (int64_t at = 0, length; at < c.n; at += length) {
+            length = any_size(c.n - at < 50000 ? c.n - at : 50000);
+            for (int64_t k = 0; k < length; k++)
+                store(type, index, at + k, (uint64_t)(c.n - at - length + k + base_of(&c)));
+        }
+        c.n_other = c.pattern_length = c.n;
+        c.pattern = index;
+        c.value_size = (size_t[]){4, 4, 1, 12, 8, 3, 1, 8}[i];
+        check(c);
+        free(index);
     }
 }
 

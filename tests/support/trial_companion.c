@@ -107,7 +107,7 @@ static void generate_input(trial *t)
 {
     const test_case *c = &t->c;
     void *input = t->arrays[INPUT].before;
-    if (is_move(c->call))
+    if (is_move(c->call) && !c->pattern)
         generate_indices(c, input);
     else if (has_runs(c->call))
         generate_runs(c, input);

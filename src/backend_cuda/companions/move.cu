@@ -1,6 +1,7 @@
 // Gather and scatter. Nothing may be written before all indices are checked, so one kernel reads
 // them and a second moves the values. The check ends at the front of the indices, where the move
-// finds them in L2.
+// finds them in L2. It also notes the stretches that count up by one, as those of a nearly sorted
+// array's permutation do, and the move does not read them again.
 #include "backend_cuda/companions/sweep.cuh"
 #include "backend_cuda/companions/words.cuh"
 #include "backend_cuda/fold/operators.cuh"
@@ -12,12 +13,61 @@ namespace
 {
 
 constexpr int block_threads = sweep_threads;
-constexpr int resident_blocks = most_resident_threads / block_threads;
+constexpr int resident_blocks = 4; // with more, the loads in flight would be spilled
 // Up to this many indices, it is quicker for each block to check all than to launch twice.
 constexpr int64_t most_self_checked = 1 << 14;
 
 using CheckJoin = Join<Least<uint64_t>>;
 constexpr uint64_t none_bad = UINT64_MAX;
+
+// Fewer bytes of indices stay in L2 for their second reading.
+constexpr int64_t least_noted_bytes = 16 << 20;
+
+template <class Index>
+struct Consecutive {
+    Index shift;
+
+    PP_DEVICE Index operator[](int64_t position) const { return Index(position) + shift; }
+};
+
+// The first index of each stretch that a warp of the check found consecutive.
+template <class Index>
+struct Stretches {
+    static constexpr int width = Sweep<Index>::width, length = warp_size * width;
+    static constexpr Index uneven = ~Index(0);
+
+    int64_t front;  // where they begin
+    uint64_t noted; // indices in them
+    Index *firsts;
+
+    // For whole warps, whose vectors are neighbours.
+    PP_DEVICE void note(const Vector<Index> &vector, int64_t position) const
+    {
+        const uint64_t at = position - front;
+        if (at >= noted)
+            return;
+        const Index first = __shfl_sync(all_lanes, vector.items[0], 0);
+        Index differences = 0;
+#pragma unroll
+        for (int i = 0; i < width; i++)
+            differences |= vector.items[i] ^ (first + lane_id() * width + i);
+        const bool is_uneven = __any_sync(all_lanes, differences != 0);
+        if (lane_id() == 0)
+            firsts[at / length] = is_uneven ? uneven : first;
+    }
+
+    // For whole warps: are the indices from `first` to `last` known to be consecutive?
+    PP_DEVICE bool join(int64_t first, int64_t last, Consecutive<Index> &joined) const
+    {
+        const uint64_t begin = first - front, end = last - front;
+        if (begin >= noted || end >= noted || end / length - begin / length >= warp_size)
+            return false;
+        const uint64_t own = min(begin / length + lane_id(), end / length);
+        const Index start = firsts[own], shift = start - Index(front + own * length);
+        joined.shift = __shfl_sync(all_lanes, shift, 0);
+        return __all_sync(all_lanes, start != uneven && shift == joined.shift);
+    }
+};
 
 // Index is unsigned, which takes a position below 0 above the bound.
 template <class Index>
@@ -29,6 +79,7 @@ struct Check {
     int64_t limit;
     FaultSink sink;
     bool *passed; // the check kernel's verdict; null if there is no such kernel
+    Stretches<Index> stretches = {sweep.front};
 
     // The position of this thread's first vector with a bad index.
     PP_DEVICE uint64_t find_bad(int64_t share) const
@@ -40,6 +91,8 @@ struct Check {
                 greatest = max(greatest, Index(index - base));
             if (greatest >= bound)
                 first_bad = min(first_bad, position);
+            if constexpr (decltype(vector)::width > 1)
+                stretches.note(vector, position);
         });
         return first_bad;
     }
@@ -71,7 +124,7 @@ struct Check {
 };
 
 template <class Index>
-__global__ void __launch_bounds__(block_threads, 4)
+__global__ void __launch_bounds__(block_threads, resident_blocks)
     check_kernel(const Check<Index> check, const CheckJoin join)
 {
     release_next_kernel();
@@ -85,7 +138,7 @@ __global__ void __launch_bounds__(block_threads, 4)
 
 template <class Word>
 struct Move {
-    using Batch = WordBatch<block_threads, sizeof(Word) < 4 ? 8 : 4>;
+    using Batch = WordBatch<block_threads, sizeof(Word) < 8 ? 8 : 4>;
 
     const Word *in;
     Word *out;
@@ -99,17 +152,28 @@ __global__ void __launch_bounds__(block_threads, resident_blocks)
     move_kernel(const Move<Word> job, const Check<Index> check)
 {
     using Batch = typename Move<Word>::Batch;
-    if (check.await_verdict())
-        Batch(job.words, int64_t(blockIdx.x) * Batch::capacity - job.skew, 0, job.word_count)
-            .template move<Scatters>(job.in, job.out, check.sweep.array, check.base);
+    if (!check.await_verdict())
+        return;
+    const Batch batch(job.words, int64_t(blockIdx.x) * Batch::capacity - job.skew, 0,
+                      job.word_count);
+    Consecutive<Index> consecutive;
+    if (check.stretches.join(batch.first_value(), batch.last_value(), consecutive))
+        batch.template move<Scatters>(job.in, job.out, consecutive, check.base);
+    else
+        batch.template move<Scatters>(job.in, job.out, check.sweep.array, check.base);
 }
 
 template <class Index>
 parprim_status start_check(Session &session, Check<Index> &check)
 {
+    const bool notes = check.sweep.n * int64_t(sizeof(Index)) >= least_noted_bytes;
+    const int64_t stretches = notes ? check.sweep.vectors / warp_size : 0;
+    check.stretches.noted = stretches * Stretches<Index>::length;
     CheckJoin join;
-    PP_TRY(join.prepare(session, check.sweep.shares,
-                        [&](Layout &layout) { check.passed = layout.add<bool>(1); }));
+    PP_TRY(join.prepare(session, check.sweep.shares, [&](Layout &layout) {
+        check.passed = layout.add<bool>(1);
+        check.stretches.firsts = layout.add<Index>(stretches);
+    }));
     return launch(session, check_kernel<Index>, {check.sweep.shares, block_threads}, check, join);
 }
 

@@ -45,32 +45,35 @@ class WordBatch
     // the stores, `start` may come before `begin`. At least one word is covered.
     PP_DEVICE WordBatch(const Words &words, int64_t start, int64_t begin, int64_t end)
         : words(words), first(max(start, begin)), gap(first - start),
-          count(min(start + capacity, end) - first), first_value(first), phase(0)
+          count(min(start + capacity, end) - first), value_base(first), phase(0)
     {
         if (words.per_value > 1) {
-            first_value = uint64_t(first) / uint64_t(words.per_value);
-            const int64_t left = (first_value + 1) * words.per_value - first;
+            value_base = uint64_t(first) / uint64_t(words.per_value);
+            const int64_t left = (value_base + 1) * words.per_value - first;
             phase = max(words.period - left, int64_t(0));
         }
     }
 
+    PP_DEVICE int64_t first_value() const { return value_base; }
+    PP_DEVICE int64_t last_value() const { return value_base + value_of(count - 1); }
+
     // Value v comes from, or with Scatters goes to, the place indices[v] - base.
-    template <bool Scatters, class Word, class Index>
-    PP_DEVICE void move(const Word *in, Word *out, const Index *indices, Index base) const
+    template <bool Scatters, class Word, class Indices, class Index>
+    PP_DEVICE void move(const Word *in, Word *out, const Indices &indices, Index base) const
     {
         // A thread without a word moves another's again, which costs less than any guard.
         const int own = threadIdx.x % Threads - gap;
         const auto word = [&](int i) {
             return unsigned(min(max(own + i * Threads, 0), count - 1));
         };
-        const auto value = [&](int i) { return __umulhi(2 * (phase + word(i)), words.reciprocal); };
+        const auto value = [&](int i) { return value_of(word(i)); };
 
         Index places[Loads];
 #pragma unroll
         for (int i = 0; i < Loads; i++)
-            places[i] = (indices + first_value)[value(i)];
+            places[i] = indices[value_base + value(i)];
 
-        const int64_t origin = first - (first_value + base) * words.per_value;
+        const int64_t origin = first - (value_base + base) * words.per_value;
         const auto indexed = [&](int i) {
             return origin + (int64_t(places[i]) - value(i)) * words.per_value + word(i);
         };
@@ -91,8 +94,13 @@ class WordBatch
     const Words &words;
     int64_t first;
     int gap, count;
-    int64_t first_value;
+    int64_t value_base;
     unsigned phase;
+
+    PP_DEVICE unsigned value_of(unsigned word) const
+    {
+        return __umulhi(2 * (phase + word), words.reciprocal);
+    }
 };
 
 } // namespace pp
