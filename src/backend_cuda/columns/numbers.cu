@@ -13,23 +13,50 @@ struct Fields {
     bool continue_words;
 };
 
+// pp_append_field in 32 bits, which halves its instructions.
+struct NarrowField {
+    uint32_t flip, low, null_code, mask;
+    int shift, bits;
+
+    PP_DEVICE explicit NarrowField(const pp_field &field)
+        : flip(field.flip), low(field.low), null_code(field.null_code),
+          mask(UINT32_MAX >> (32 - field.bits)), shift(field.shift), bits(field.bits)
+    {
+    }
+
+    template <class Word>
+    PP_DEVICE Word append(Word word, uint32_t rank, bool is_valid) const
+    {
+        return uint64_t(word) << bits |
+               ((is_valid ? (rank ^ flip) - low : null_code) >> shift & mask);
+    }
+};
+
 template <class Index, class Word, class RankOf>
 PP_DEVICE void append(Word (&words)[row_batch], const Index (&rows)[row_batch],
                       const pp_field &field, RankOf rank_of)
 {
     decltype(rank_of(0)) ranks[row_batch];
+    unsigned nulls = 0;
 #pragma unroll
     for (int i = 0; i < row_batch; i++)
         ranks[i] = rank_of(rows[i]);
-    if (!field.column.validity) {
+    if (field.column.validity) {
 #pragma unroll
         for (int i = 0; i < row_batch; i++)
-            words[i] = pp_append_field(words[i], &field, ranks[i], true);
-        return;
+            nulls |= !pp_is_valid(&field.column, rows[i]) << i;
     }
+
+    if (field.shift + field.bits <= 32) {
+        const NarrowField narrow(field);
 #pragma unroll
-    for (int i = 0; i < row_batch; i++)
-        words[i] = pp_append_field(words[i], &field, ranks[i], pp_is_valid(&field.column, rows[i]));
+        for (int i = 0; i < row_batch; i++)
+            words[i] = narrow.append(words[i], ranks[i], !(nulls >> i & 1));
+    } else {
+#pragma unroll
+        for (int i = 0; i < row_batch; i++)
+            words[i] = pp_append_field(words[i], &field, ranks[i], !(nulls >> i & 1));
+    }
 }
 
 // Keeps memory busy while the block works on the field before.
