@@ -28,6 +28,8 @@ using LongTile = DigitShape<Value, 1024, sizeof(Value) == 8 ? 15 : 25>;
 
 // For each multiprocessor: the items from which the longer tiles are faster.
 constexpr int medium_from = 10240, long_from = 100000;
+// Until there are this many waves of long tiles, a last one that is mostly empty undoes their gain.
+constexpr int many_waves = 7;
 constexpr int fewest_rounds = 4;
 
 // What a tile publishes for each bucket.
@@ -328,7 +330,9 @@ parprim_status run(const Session &session, const DigitSort &sort)
     const int multiprocessors = session.gpu->multiprocessors, share = sort.n / multiprocessors;
     const size_t room = session.gpu->max_dynamic_shared_bytes;
     if constexpr (Long::has_values) {
-        if (share >= long_from && sizeof(typename Long::Memory) <= room)
+        const bool fills_waves =
+            share >= many_waves * Long::length || share % Long::length > Long::length / 2;
+        if (share >= long_from && fills_waves && sizeof(typename Long::Memory) <= room)
             return run_passes<Long>(session, sort, multiprocessors * Long::resident_blocks);
     }
     if (share >= medium_from && sizeof(typename Medium::Memory) <= room)
