@@ -4,7 +4,7 @@ assert(get_option('default_library') != 'shared', '-Dpython=true needs the stati
 python = import('python').find_installation(pure: false)
 
 python_extension = python.extension_module('_native',
-  'native/arrow.c', 'native/calls.c', 'native/module.c', 'native/operand.c',
+  'native/arrow.c', 'native/calls.c', 'native/memory.c', 'native/module.c', 'native/operand.c',
   include_directories: public_include,
   link_with: get_option('default_library') == 'both' ? libparprim.get_static_lib() : libparprim,
   # Another parprim in the process must not take this one's calls.

@@ -71,11 +71,18 @@ static int to_arrays(PyObject *operands, void *out)
     return !PyErr_Occurred();
 }
 
-static PyObject *run(library_call *call, PyObject *arguments)
+static PyObject *run(library_call *call, PyObject *const *arguments, Py_ssize_t count)
 {
+    if (count != 5)
+        return PyErr_Format(PyExc_TypeError, "a call takes 5 arguments");
     request r = {0};
-    if (!PyArg_ParseTuple(arguments, "O&O&LIO&", to_policy, &r.policy, to_pointer, &r.policy.stream,
-                          &r.option, &r.flags, to_arrays, r.arrays))
+    if (!to_policy(arguments[0], &r.policy) || !to_pointer(arguments[1], &r.policy.stream))
+        return NULL;
+    r.option = PyLong_AsLongLong(arguments[2]);
+    if (PyErr_Occurred())
+        return NULL;
+    r.flags = (uint32_t)PyLong_AsUnsignedLong(arguments[3]);
+    if (PyErr_Occurred() || !to_arrays(arguments[4], r.arrays))
         return NULL;
 
     PyThreadState *const thread = PyEval_SaveThread();
@@ -89,14 +96,14 @@ static PyObject *run(library_call *call, PyObject *arguments)
     {                                                                                              \
         return call;                                                                               \
     }                                                                                              \
-    static PyObject *method_##name(PyObject *module, PyObject *arguments)                          \
+    static PyObject *method_##name(PyObject *module, PyObject *const *arguments, Py_ssize_t count) \
     {                                                                                              \
         (void)module;                                                                              \
-        return run(call_##name, arguments);                                                        \
+        return run(call_##name, arguments, count);                                                 \
     }
 #define DEFINE_ROW(name, function, ...)                                                            \
     DEFINE_CALL(name, parprim_##function(&r->policy, __VA_ARGS__))
-#define METHOD(name, ...) {#name, method_##name, METH_VARARGS, NULL},
+#define METHOD(name, ...) {#name, (PyCFunction)(void (*)(void))method_##name, METH_FASTCALL, NULL},
 
 CALLS(DEFINE_ROW)
 DEFINE_CALL(wait, parprim_wait(&r->policy))

@@ -1,4 +1,4 @@
-/* The module itself: errors, policies, memory and columns. */
+/* The module itself: errors, policies and columns. */
 #include "native.h"
 
 PyObject *raise_status(parprim_status status, const char *message)
@@ -22,7 +22,15 @@ int to_pointer(PyObject *integer, void *pointer)
 int to_policy(PyObject *fields, void *policy)
 {
     parprim_policy *const p = policy;
-    return PyArg_ParseTuple(fields, "iiiI", &p->backend, &p->threads, &p->device, &p->flags);
+    if (!PyTuple_Check(fields) || PyTuple_GET_SIZE(fields) != 4) {
+        PyErr_SetString(PyExc_TypeError, "a policy is a tuple of 4 fields");
+        return 0;
+    }
+    p->backend = (parprim_backend)PyLong_AsLong(PyTuple_GET_ITEM(fields, 0));
+    p->threads = (int32_t)PyLong_AsLong(PyTuple_GET_ITEM(fields, 1));
+    p->device = (int32_t)PyLong_AsLong(PyTuple_GET_ITEM(fields, 2));
+    p->flags = (uint32_t)PyLong_AsLong(PyTuple_GET_ITEM(fields, 3));
+    return !PyErr_Occurred();
 }
 
 static PyObject *parse_policy(PyObject *module, PyObject *arguments)
@@ -51,49 +59,46 @@ static PyObject *describe(PyObject *module, PyObject *fields)
     return status ? raise_status(status, parprim_last_error()) : PyUnicode_FromString(text);
 }
 
-static const char block_name[] = "parprim.block";
-
-static void free_block(PyObject *capsule)
+static int to_column(PyObject *source, parprim_column *column)
 {
-    /* Not the default policy, which a bad PARPRIM_BACKEND would fail. */
-    const parprim_policy any = {.backend = PARPRIM_AUTO};
-    parprim_free(&any, PyCapsule_GetPointer(capsule, block_name));
+    if (Py_IS_TYPE(source, &operand_type)) {
+        column->type = ((const operand *)source)->type;
+        column->data = ((const operand *)source)->data;
+        return 1;
+    }
+    PyObject *rows, *owner;
+    return PyArg_ParseTuple(source, "OiLO&O&O&O", &rows, &column->type, &column->first_row,
+                            to_pointer, &column->data, to_pointer, &column->validity, to_pointer,
+                            &column->offsets, &owner);
 }
 
-static PyObject *allocate(PyObject *module, PyObject *arguments)
+static PyObject *pack_columns(PyObject *module, PyObject *arguments)
 {
     (void)module;
-    parprim_policy policy = {0};
-    parprim_memory kind;
-    Py_ssize_t bytes;
-    if (!PyArg_ParseTuple(arguments, "O&in", to_policy, &policy, &kind, &bytes))
+    PyObject *sources, *directions, *placements;
+    if (!PyArg_ParseTuple(arguments, "O!O!O!", &PyList_Type, &sources, &PyList_Type, &directions,
+                          &PyList_Type, &placements))
         return NULL;
+    const Py_ssize_t count = PyList_GET_SIZE(sources);
+    if (PyList_GET_SIZE(directions) != count || PyList_GET_SIZE(placements) != count)
+        return PyErr_Format(PyExc_ValueError, "each column needs its flags");
 
-    PyThreadState *const thread = PyEval_SaveThread();
-    const parprim_status status = parprim_policy_check(&policy);
-    void *const block = status ? NULL : parprim_alloc(&policy, kind, (size_t)bytes);
-    PyEval_RestoreThread(thread);
-    if (!block)
-        return raise_status(status ? status : PARPRIM_ERR_MEMORY, parprim_last_error());
-    return Py_BuildValue("NN", PyLong_FromVoidPtr(block),
-                         PyCapsule_New(block, block_name, free_block));
-}
-
-static PyObject *pack_column(PyObject *module, PyObject *arguments)
-{
-    (void)module;
-    parprim_column column = {0};
-    if (!PyArg_ParseTuple(arguments, "IiLO&O&O&", &column.flags, &column.type, &column.first_row,
-                          to_pointer, &column.data, to_pointer, &column.validity, to_pointer,
-                          &column.offsets))
-        return NULL;
-    return PyBytes_FromStringAndSize((const char *)&column, sizeof(column));
+    PyObject *packed = PyBytes_FromStringAndSize(NULL, count * (Py_ssize_t)sizeof(parprim_column));
+    for (Py_ssize_t k = 0; packed && k < count; k++) {
+        parprim_column column = {0};
+        column.flags = (PyList_GET_ITEM(directions, k) == Py_True ? PARPRIM_DESCENDING : 0) |
+                       (PyList_GET_ITEM(placements, k) == Py_True ? PARPRIM_NULLS_FIRST : 0);
+        if (to_column(PyList_GET_ITEM(sources, k), &column))
+            memcpy(PyBytes_AS_STRING(packed) + (size_t)k * sizeof(column), &column, sizeof(column));
+        else
+            Py_CLEAR(packed);
+    }
+    return packed;
 }
 
 static PyMethodDef methods[] = {
-    {"allocate", allocate, METH_VARARGS, NULL},
     {"describe", describe, METH_O, NULL},
-    {"pack_column", pack_column, METH_VARARGS, NULL},
+    {"pack_columns", pack_columns, METH_VARARGS, NULL},
     {"parse_policy", parse_policy, METH_VARARGS, NULL},
     {0},
 };
@@ -105,7 +110,7 @@ PyMODINIT_FUNC PyInit__native(void)
                                      .m_methods = methods};
     PyObject *module = PyModule_Create(&definition);
     if (module && (PyModule_AddType(module, &operand_type) || add_calls(module) ||
-                   add_arrow_functions(module) ||
+                   add_arrow_functions(module) || add_memory_functions(module) ||
                    PyModule_AddStringConstant(module, "version", parprim_version())))
         Py_CLEAR(module);
     return module;

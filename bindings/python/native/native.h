@@ -10,10 +10,11 @@
 
 typedef struct operand {
     PyObject ob_base;
-    PyObject *arguments; /* of the constructor; they own the objects below and the memory */
-    PyObject *name, *library, *array, *packed, *dtype;
+    PyObject *name, *library, *array, *packed, *exporter, *dtype;
     int written;
-    int gpu; /* -1 on the host */
+    int gpu;         /* -1 on the host */
+    char is_setting; /* not one of the caller's arrays; the library reads it before it returns */
+    int ndim;
 
     void *data;
     parprim_type type; /* 0 if the items are not numbers */
@@ -32,5 +33,6 @@ int to_policy(PyObject *fields, void *policy);
 
 int add_calls(PyObject *module);
 int add_arrow_functions(PyObject *module);
+int add_memory_functions(PyObject *module);
 
 #endif

@@ -1,5 +1,5 @@
-/* An argument of a call: where its items lie, by the buffer protocol or by DLPack, and what the
- * Python code knows about it. In C because a call makes up to four, in a few microseconds. */
+/* An argument of a call: where its items lie, and what the Python code knows about it.
+ * In C because a call makes up to four, in a few microseconds. */
 #include "native.h"
 
 #include <structmember.h>
@@ -24,6 +24,7 @@ static int read_dlpack(operand *self, PyObject *capsule)
     if (!tensor)
         return -1;
     self->data = tensor->data ? (char *)tensor->data + tensor->byte_offset : NULL;
+    self->ndim = tensor->ndim;
     self->n = tensor->ndim ? tensor->shape[0] : 1;
     self->item_size = (size_t)tensor->type_bits * tensor->type_lanes / 8;
     for (int axis = 1; axis < tensor->ndim; axis++)
@@ -39,6 +40,7 @@ static int read_buffer(operand *self, PyObject *exporter)
     if (PyObject_GetBuffer(exporter, &buffer, PyBUF_ND))
         return -1;
     self->data = buffer.buf;
+    self->ndim = buffer.ndim;
     self->n = buffer.ndim ? buffer.shape[0] : 1;
     self->item_size = (size_t)buffer.itemsize;
     for (int axis = 1; axis < buffer.ndim; axis++)
@@ -47,29 +49,63 @@ static int read_buffer(operand *self, PyObject *exporter)
     return 0;
 }
 
-static PyObject *new_operand(PyTypeObject *kind, PyObject *arguments, PyObject *keywords)
+static int read_layout(operand *self, PyObject *layout)
 {
-    (void)keywords;
-    operand *const self = (operand *)kind->tp_alloc(kind, 0);
+    PyObject *shape;
+    Py_ssize_t element_size;
+    if (!PyArg_ParseTuple(layout, "O&iO!n", to_pointer, &self->data, &self->gpu, &PyTuple_Type,
+                          &shape, &element_size))
+        return -1;
+    self->ndim = (int)PyTuple_GET_SIZE(shape);
+    self->n = self->ndim ? PyLong_AsLongLong(PyTuple_GET_ITEM(shape, 0)) : 1;
+    self->item_size = (size_t)element_size;
+    for (int axis = 1; axis < self->ndim; axis++)
+        self->item_size *= PyLong_AsSize_t(PyTuple_GET_ITEM(shape, axis));
+    return PyErr_Occurred() ? -1 : 0;
+}
+
+static int read_exporter(operand *self, PyObject *exporter)
+{
+    if (PyCapsule_CheckExact(exporter))
+        return read_dlpack(self, exporter);
+    return (PyTuple_CheckExact(exporter) ? read_layout : read_buffer)(self, exporter);
+}
+
+static PyObject *new_operand(PyObject *kind, PyObject *const *arguments, size_t count,
+                             PyObject *keywords)
+{
+    if (PyVectorcall_NARGS(count) != 8 || keywords)
+        return PyErr_Format(PyExc_TypeError, "Operand takes 8 positional arguments");
+    operand *const self = PyObject_New(operand, (PyTypeObject *)kind);
     if (!self)
         return NULL;
+    self->name = Py_NewRef(arguments[0]);
+    self->library = Py_NewRef(arguments[1]);
+    self->array = Py_NewRef(arguments[2]);
+    self->packed = Py_NewRef(arguments[3]);
+    self->exporter = Py_NewRef(arguments[4]);
+    self->dtype = Py_NewRef(arguments[5]);
+    self->type = (parprim_type)PyLong_AsLong(arguments[6]);
+    self->written = arguments[7] == Py_True;
     self->gpu = -1;
-    self->arguments = Py_NewRef(arguments);
-
-    PyObject *exporter;
-    if (!PyArg_ParseTuple(arguments, "OOOOOOip", &self->name, &self->library, &self->array,
-                          &self->packed, &exporter, &self->dtype, &self->type, &self->written) ||
-        (PyCapsule_CheckExact(exporter) ? read_dlpack : read_buffer)(self, exporter)) {
+    self->is_setting = 0;
+    if (PyErr_Occurred() || read_exporter(self, self->exporter)) {
         Py_DECREF(self);
         return NULL;
     }
     return (PyObject *)self;
 }
 
-static void free_operand(PyObject *self)
+static void free_operand(PyObject *object)
 {
-    Py_DECREF(((operand *)self)->arguments);
-    Py_TYPE(self)->tp_free(self);
+    operand *const self = (operand *)object;
+    Py_DECREF(self->name);
+    Py_DECREF(self->library);
+    Py_DECREF(self->exporter);
+    Py_DECREF(self->array);
+    Py_DECREF(self->packed);
+    Py_DECREF(self->dtype);
+    Py_TYPE(object)->tp_free(object);
 }
 
 static PyObject *get_address(PyObject *self, void *unused)
@@ -87,6 +123,8 @@ static PyMemberDef members[] = {
     {"type", T_INT, offsetof(operand, type), READONLY, NULL},
     {"written", T_INT, offsetof(operand, written), READONLY, NULL},
     {"gpu", T_INT, offsetof(operand, gpu), READONLY, NULL},
+    {"is_setting", T_BOOL, offsetof(operand, is_setting), 0, NULL},
+    {"ndim", T_INT, offsetof(operand, ndim), READONLY, NULL},
     {"n", T_LONGLONG, offsetof(operand, n), READONLY, NULL},
     {0},
 };
@@ -97,7 +135,7 @@ PyTypeObject operand_type = {
     PyVarObject_HEAD_INIT(NULL, 0).tp_name = "parprim._native.Operand",
     .tp_basicsize = sizeof(operand),
     .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_new = new_operand,
+    .tp_vectorcall = new_operand,
     .tp_dealloc = free_operand,
     .tp_members = members,
     .tp_getset = properties,

@@ -14,7 +14,7 @@ from ._memory import ForeignBytes
 class Column(NamedTuple):
     """The rows and the addresses of a parprim_column, and whatever keeps them valid."""
 
-    rows: int
+    n: int
     type: int
     first_row: int
     data: int
@@ -45,7 +45,7 @@ class ArrowTable:
             Column(*_native.arrow_column(self.schema, batch, field), owner=batch)
             for batch in self.batches
         ]
-        chunks = [chunk for chunk in chunks if chunk.rows]
+        chunks = [chunk for chunk in chunks if chunk.n]
         if not chunks:
             return Column(0, U8, 0, 0, 0, 0, None)
         return chunks[0] if len(chunks) == 1 else _join(chunks)
@@ -61,10 +61,10 @@ def _items(address: int, element: int, first: int, count: int) -> NDArray[Any]:
 
 def _valid_rows(chunk: Column) -> NDArray[np.uint8]:
     if not chunk.validity:
-        return np.ones(chunk.rows, np.uint8)
+        return np.ones(chunk.n, np.uint8)
     first_byte, first_bit = divmod(chunk.first_row, 8)
-    bitmap = _items(chunk.validity, U8, first_byte, (first_bit + chunk.rows + 7) // 8)
-    return np.unpackbits(bitmap, bitorder="little")[first_bit : first_bit + chunk.rows]
+    bitmap = _items(chunk.validity, U8, first_byte, (first_bit + chunk.n + 7) // 8)
+    return np.unpackbits(bitmap, bitorder="little")[first_bit : first_bit + chunk.n]
 
 
 def _join_strings(chunks: Sequence[Column]) -> tuple[NDArray[np.uint8], NDArray[np.int64]]:
@@ -72,7 +72,7 @@ def _join_strings(chunks: Sequence[Column]) -> tuple[NDArray[np.uint8], NDArray[
     texts, offsets, size = [], [np.zeros(1, np.int64)], 0
     for chunk in chunks:
         element = I32 if chunk.type == STRING else I64
-        bounds = _items(chunk.offsets, element, chunk.first_row, chunk.rows + 1).astype(np.int64)
+        bounds = _items(chunk.offsets, element, chunk.first_row, chunk.n + 1).astype(np.int64)
         begin, end = int(bounds[0]), int(bounds[-1])
         # The library checks the offsets between these two.
         if not 0 <= begin <= end:
@@ -90,7 +90,7 @@ def _join(chunks: Sequence[Column]) -> Column:
         element = LARGE_STRING
         data, offsets = _join_strings(chunks)
     else:
-        data = np.concatenate([_items(c.data, element, c.first_row, c.rows) for c in chunks])
+        data = np.concatenate([_items(c.data, element, c.first_row, c.n) for c in chunks])
     if any(chunk.validity for chunk in chunks):
         valid = np.concatenate([_valid_rows(chunk) for chunk in chunks])
         validity = np.packbits(valid, bitorder="little")
@@ -98,5 +98,5 @@ def _join(chunks: Sequence[Column]) -> Column:
     def address(buffer: NDArray[Any] | None) -> int:
         return 0 if buffer is None else buffer.ctypes.data
 
-    rows, owner = sum(chunk.rows for chunk in chunks), (data, validity, offsets)
+    rows, owner = sum(chunk.n for chunk in chunks), (data, validity, offsets)
     return Column(rows, element, 0, address(data), address(validity), address(offsets), owner)

@@ -22,7 +22,8 @@ BOOL = np.dtype(bool)
 KEY_TYPES = TYPES | {BOOL: U8}
 
 ASYNC, NO_STAGING = 1 << 0, 1 << 1
-DESCENDING, NULLS_FIRST = 1 << 8, 1 << 10
+DESCENDING = 1 << 8
+FIRST_GPU = 0x10000  # PARPRIM_GPU(0)
 
 
 def choose(name: str, word: str, codes: dict[str, int]) -> int:

@@ -14,12 +14,12 @@ from ._operands import (
     ArrayLike,
     ArrayT,
     Number,
-    chosen_dtype,
     expect_same_items,
-    new_like,
     numbers,
     output,
+    output_like,
     run,
+    scalar_output,
     segment_offsets,
     single,
 )
@@ -32,28 +32,36 @@ def _default_type(source: Operand, op: Op) -> int:
     return I64 if source.type < U8 or source.dtype == BOOL else U64
 
 
-def _total(source: Operand, op: Op, dtype: object) -> Operand:
-    return source.library.new(source, (), chosen_dtype(source, dtype, _default_type(source, op)))
-
-
 def reduce(
-    values: ArrayLike, op: Op = "sum", *, dtype: object = None, policy: PolicyLike = None
+    values: ArrayLike,
+    op: Op = "sum",
+    *,
+    dtype: object = None,
+    out: Array | None = None,
+    policy: PolicyLike = None,
 ) -> Any:
-    """Combines all values. The result is a NumPy scalar, or a 0-d array of CuPy or PyTorch."""
+    """Combines all values. The result is `out`, a NumPy scalar, or a 0-d array on the device."""
     source = numbers("values", values)
-    total = _total(source, op, dtype)
-    run(_native.reduce, policy, source, total, option=choose("op", op, OPS))
-    return total.library.scalar(total.array)
+    total = scalar_output(source, dtype, out, _default_type(source, op))
+    run(_native.reduce, policy, (source, total), choose("op", op, OPS))
+    return total.library.scalar(total.array) if out is None else out
 
 
-def dot(x: ArrayLike, y: ArrayLike, *, dtype: object = None, policy: PolicyLike = None) -> Any:
+def dot(
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    dtype: object = None,
+    out: Array | None = None,
+    policy: PolicyLike = None,
+) -> Any:
     """The sum of x[i] * y[i], as `reduce` would give it."""
     left = numbers("x", x)
     right = numbers("y", y, left.n)
     expect_same_items(right, left)
-    total = _total(left, "sum", dtype)
-    run(_native.dot, policy, left, right, total)
-    return total.library.scalar(total.array)
+    total = scalar_output(left, dtype, out, _default_type(left, "sum"))
+    run(_native.dot, policy, (left, right, total))
+    return total.library.scalar(total.array) if out is None else out
 
 
 def inclusive_scan(
@@ -67,7 +75,7 @@ def inclusive_scan(
     """Item i of the result combines values[:i + 1]."""
     source = numbers("values", values)
     result = output(source, source.n, dtype, out, _default_type(source, op))
-    run(_native.inclusive_scan, policy, source, result, option=choose("op", op, OPS))
+    run(_native.inclusive_scan, policy, (source, result), choose("op", op, OPS))
     return result.array
 
 
@@ -84,7 +92,7 @@ def exclusive_scan(
     source = numbers("values", values)
     result = output(source, source.n, dtype, out, _default_type(source, op))
     start = () if init is None else (single("init", init, result),)
-    run(_native.exclusive_scan, policy, source, result, *start, option=choose("op", op, OPS))
+    run(_native.exclusive_scan, policy, (source, result, *start), choose("op", op, OPS))
     return result.array
 
 
@@ -94,7 +102,7 @@ def counts_to_offsets(
     """The len(counts) + 1 offsets of segments with these lengths, int64 by default."""
     source = numbers("counts", counts)
     result = output(source, source.n + 1, dtype, out)
-    run(_native.counts_to_offsets, policy, source, result)
+    run(_native.counts_to_offsets, policy, (source, result))
     return result.array
 
 
@@ -110,7 +118,7 @@ def segmented_reduce(
     """Item s of the result combines values[offsets[s]:offsets[s + 1]]."""
     source, segments = numbers("values", values), segment_offsets(offsets)
     result = output(source, segments.n - 1, dtype, out, _default_type(source, op))
-    run(_native.segmented_reduce, policy, source, segments, result, option=choose("op", op, OPS))
+    run(_native.segmented_reduce, policy, (source, segments, result), choose("op", op, OPS))
     return result.array
 
 
@@ -125,7 +133,7 @@ def _segmented_scan(
 ) -> Any:
     source, segments = numbers("values", values), segment_offsets(offsets)
     result = output(source, source.n, dtype, out, _default_type(source, op), zeroed=True)
-    run(call, policy, source, segments, result, option=choose("op", op, OPS))
+    run(call, policy, (source, segments, result), choose("op", op, OPS))
     return result.array
 
 
@@ -163,13 +171,20 @@ def reduce_by_key(
     op: Op = "sum",
     *,
     dtype: object = None,
+    out: tuple[ArrayT, Array] | None = None,
     policy: PolicyLike = None,
 ) -> tuple[ArrayT, Any]:
-    """The first key of each run of equal neighbours, and the reduction of the run's values."""
+    """The first key of each run of equal neighbours, and the reduction of the run's values.
+
+    `out` is a pair of arrays as long as the input, and the results are their starts.
+    """
+    if out is not None and not (isinstance(out, tuple) and len(out) == 2):
+        raise TypeError("out is not a pair; pass a tuple of an array for keys and one for values")
+    out_keys, out_values = out or (None, None)
     labels = numbers("keys", keys)
     source = numbers("values", values, labels.n)
-    firsts = new_like(labels, labels.n)
-    totals = output(source, source.n, dtype, None, _default_type(source, op))
+    firsts = output_like(labels, labels.n, out_keys, True)
+    totals = output(source, source.n, dtype, out_values, _default_type(source, op))
     option = choose("op", op, OPS)
-    count = run(_native.reduce_by_key, policy, labels, source, firsts, totals, option=option)
-    return firsts.array[:count], totals.array[:count]
+    count = run(_native.reduce_by_key, policy, (labels, source, firsts, totals), option)
+    return firsts.library.start(firsts, count), totals.library.start(totals, count)

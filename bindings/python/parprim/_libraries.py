@@ -5,6 +5,7 @@ CuPy and PyTorch are never imported: whoever passes one of their arrays has done
 
 import functools
 import sys
+from collections.abc import Callable
 from typing import Any, Protocol, cast
 
 import numpy as np
@@ -14,6 +15,7 @@ from ._native import Operand
 
 Shape = tuple[int, ...]
 DType = np.dtype[Any]
+DLPACK_HOSTS = (1, 3)  # kDLCPU and kDLCUDAHost
 
 
 class Library(Protocol):
@@ -22,6 +24,9 @@ class Library(Protocol):
 
     def new(self, beside: Operand, shape: Shape, dtype: DType, zeroed: bool = False) -> Operand:
         """An output on the same device."""
+
+    def start(self, output: Operand, count: int) -> Any:
+        """The first items of an output's array."""
 
     def host_row(self, like: Operand) -> Any:
         """An array on the host for one of the operand's items."""
@@ -39,7 +44,7 @@ class Library(Protocol):
 
 
 class NumPy:
-    """Also takes whatever else NumPy can read, such as lists."""
+    """Also takes whatever else NumPy can read, such as lists and DLPack's host arrays."""
 
     def operand(self, name: str, array: Any, written: bool, as_numbers: bool) -> Operand:
         if type(array) is not np.ndarray:
@@ -56,10 +61,22 @@ class NumPy:
             packed = array.copy()
         return Operand(name, self, array, packed, packed, dtype, KEY_TYPES.get(dtype, 0), written)
 
-    def _convert(self, name: str, array: object, written: bool) -> Any:
+    def _convert(self, name: str, array: Any, written: bool) -> Any:
         if isinstance(array, np.ma.MaskedArray):
             raise TypeError(f"{name} is a masked array; pass its compressed() or filled()")
-        if written and not isinstance(array, np.ndarray):
+        if isinstance(array, np.ndarray):
+            return np.asarray(array)
+        # NumPy would read the nulls of a PyArrow array as NaNs.
+        if type(nulls := getattr(array, "null_count", 0)) is int and nulls:
+            raise ValueError(f"{name} has {nulls} nulls; pass its drop_null() or fill_null()")
+        if hasattr(array, "__dlpack_device__"):
+            if array.__dlpack_device__()[0] not in DLPACK_HOSTS:
+                raise TypeError(
+                    f"{name} is a {type(array).__name__} on a device, whose stream is unknown; "
+                    "wrap it with cupy.from_dlpack or torch.from_dlpack"
+                )
+            return np.from_dlpack(array)
+        if written:
             raise TypeError(
                 f"{name} is written in place, and is of type {type(array).__name__}; "
                 "pass a NumPy, CuPy or PyTorch array"
@@ -69,6 +86,9 @@ class NumPy:
     def new(self, beside: Operand, shape: Shape, dtype: DType, zeroed: bool = False) -> Operand:
         array = np.zeros(shape, dtype) if zeroed else np.empty(shape, dtype)
         return Operand("out", self, array, array, array, dtype, KEY_TYPES.get(dtype, 0), False)
+
+    def start(self, output: Operand, count: int) -> Any:
+        return output.array[:count]
 
     def host_row(self, like: Operand) -> Any:
         return np.zeros((1, *like.packed.shape[1:]), like.dtype)
@@ -90,6 +110,8 @@ class NumPy:
 class CuPy(NumPy):
     def __init__(self) -> None:
         self.cupy = sys.modules["cupy"]
+        self.current_gpu = self.cupy.cuda.runtime.getDevice
+        self.current_stream = self.cupy.cuda.get_current_stream
 
     def operand(self, name: str, array: Any, written: bool, as_numbers: bool) -> Operand:
         dtype, packed = array.dtype, array
@@ -101,9 +123,15 @@ class CuPy(NumPy):
         return Operand(name, self, array, packed, capsule, dtype, KEY_TYPES.get(dtype, 0), written)
 
     def new(self, beside: Operand, shape: Shape, dtype: DType, zeroed: bool = False) -> Operand:
-        with beside.packed.device:
-            array = (self.cupy.zeros if zeroed else self.cupy.empty)(shape, dtype)
-        return self.operand("out", array, False, False)
+        make, gpu = self.cupy.zeros if zeroed else self.cupy.empty, beside.gpu
+        if gpu == self.current_gpu():
+            array = make(shape, dtype)
+        else:
+            with beside.packed.device:
+                array = make(shape, dtype)
+        # DLPack would ask the driver for what is known here.
+        layout = (array.data.ptr, gpu, shape, dtype.itemsize)
+        return Operand("out", self, array, array, layout, dtype, KEY_TYPES.get(dtype, 0), False)
 
     def publish(self, operand: Operand) -> None:
         if operand.packed is not operand.array:
@@ -114,42 +142,61 @@ class CuPy(NumPy):
         return array
 
     def stream(self, gpu: int) -> int:
-        return int(self.cupy.cuda.get_current_stream(gpu).ptr)
+        return int(self.current_stream(gpu).ptr)
 
 
 class PyTorch:
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
-        self.torch_dtypes: dict[DType, Any] = {}
-        self.numpy_dtypes: dict[Any, DType] = {}
+        # Looked up once, since the module's attributes are slow to find.
+        self.empty, self.zeros, self.strided = (
+            self.torch.empty,
+            self.torch.zeros,
+            self.torch.strided,
+        )
+        self.increment_version = self.torch.autograd.graph.increment_version
+        # Unlike __dlpack__, this synchronises nothing and takes a tensor of any GPU.
+        self.to_dlpack = self.torch.to_dlpack
+        # The public way builds a Stream, which takes microseconds.
+        self.stream_handle: Callable[[int], int] = getattr(
+            self.torch._C,
+            "_cuda_getCurrentRawStream",
+            lambda gpu: self.torch.cuda.current_stream(gpu).cuda_stream,
+        )
+        self.torch_types: dict[DType, tuple[Any, int]] = {}
+        self.numpy_types: dict[Any, tuple[DType, int]] = {}
         for dtype in vars(self.torch).values():
             if type(dtype) is self.torch.dtype:
                 name = str(dtype).removeprefix("torch.")
                 # Types that NumPy lacks, such as bfloat16, stand as records named after them.
                 twin = np.dtype(name if name in np.sctypeDict else [(name, f"V{dtype.itemsize}")])
-                self.numpy_dtypes[dtype], self.torch_dtypes[twin] = twin, dtype
+                code = KEY_TYPES.get(twin, 0)
+                self.numpy_types[dtype], self.torch_types[twin] = (twin, code), (dtype, code)
 
     def operand(self, name: str, array: Any, written: bool, as_numbers: bool) -> Operand:
         if array.requires_grad:
             raise ValueError(f"{name} requires grad, and parprim has none; pass its detach()")
-        if not (array.is_cuda or array.is_cpu) or array.layout is not self.torch.strided:
+        if not (array.is_cuda or array.is_cpu) or array.layout is not self.strided:
             raise TypeError(
                 f"{name} is a {array.layout} tensor on {array.device}; "
                 "pass a dense one on the CPU or on CUDA"
             )
-        dtype, packed = self.numpy_dtypes[array.dtype], array
+        (dtype, code), packed = self.numpy_types[array.dtype], array
         # DLPack cannot express a negation or a conjugation that PyTorch has put off.
-        if not array.is_contiguous() or array.is_neg() or (dtype.kind == "c" and array.is_conj()):
+        if not array.is_contiguous() or array.is_neg() or (not code and array.is_conj()):
             packed = array.resolve_neg().resolve_conj().contiguous()
-        # Unlike __dlpack__, this synchronises nothing and takes a tensor of any GPU.
-        capsule = self.torch.to_dlpack(packed)
-        return Operand(name, self, array, packed, capsule, dtype, KEY_TYPES.get(dtype, 0), written)
+        return Operand(name, self, array, packed, self.to_dlpack(packed), dtype, code, written)
 
     def new(self, beside: Operand, shape: Shape, dtype: DType, zeroed: bool = False) -> Operand:
-        make = self.torch.zeros if zeroed else self.torch.empty
-        array = make(size=shape, dtype=self.torch_dtypes[dtype], device=beside.packed.device)
-        capsule = self.torch.to_dlpack(array)
-        return Operand("out", self, array, array, capsule, dtype, KEY_TYPES.get(dtype, 0), False)
+        make, (torch_dtype, code) = self.zeros if zeroed else self.empty, self.torch_types[dtype]
+        array = make(size=shape, dtype=torch_dtype, device=beside.packed.device)
+        return Operand("out", self, array, array, self.to_dlpack(array), dtype, code, False)
+
+    def start(self, output: Operand, count: int) -> Any:
+        if output.written or output.ndim > 1:
+            return output.array[:count]
+        # Nobody else has this tensor. Shrinking keeps its storage, and is quicker than a view.
+        return output.array.resize_(count)
 
     def host_row(self, like: Operand) -> Any:
         return like.packed.new_zeros((1, *like.packed.shape[1:]), device="cpu")
@@ -159,16 +206,16 @@ class PyTorch:
             operand.array.copy_(operand.packed)
         else:
             # Autograd may have saved the tensor, and must learn that it changed.
-            self.torch.autograd.graph.increment_version(operand.array)
+            self.increment_version(operand.array)
 
     def scalar(self, array: Any) -> Any:
         return array
 
     def stream(self, gpu: int) -> int:
-        return int(self.torch.cuda.current_stream(gpu).cuda_stream)
+        return self.stream_handle(gpu)
 
     def numpy_dtype(self, dtype: Any) -> DType:
-        return self.numpy_dtypes[dtype] if type(dtype) is self.torch.dtype else np.dtype(dtype)
+        return self.numpy_types[dtype][0] if type(dtype) is self.torch.dtype else np.dtype(dtype)
 
 
 @functools.lru_cache

@@ -45,9 +45,9 @@ def wait(array: Array | None = None, *, policy: PolicyLike = None) -> None:
     """
     # An empty view has the same GPU, and needs no copy.
     operands = () if array is None else (rows("array", cast(Any, array)[None][:0]),)
-    run(_native.wait, policy, *operands)
+    run(_native.wait, policy, operands)
 
 
 def trim(*, policy: PolicyLike = None) -> None:
     """Gives cached scratch memory back to the system."""
-    run(_native.trim, policy)
+    run(_native.trim, policy, ())

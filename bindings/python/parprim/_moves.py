@@ -10,8 +10,8 @@ from ._operands import (
     ArrayT,
     Number,
     expect_same_items,
-    new_like,
     numbers,
+    output_like,
     rows,
     run,
     single,
@@ -25,12 +25,14 @@ def fill(out: Array, value: object, *, policy: PolicyLike = None) -> None:
     target = rows("out", out, written=True)
     item = target.library.host_row(target)
     item[0] = value
-    run(_native.fill, policy, target, rows("value", item))
+    setting = rows("value", item)
+    setting.is_setting = True
+    run(_native.fill, policy, (target, setting))
 
 
 def sequence(out: Array, first: int = 0, *, policy: PolicyLike = None) -> None:
     """out[i] = first + i."""
-    run(_native.sequence, policy, written_numbers(out), option=first)
+    run(_native.sequence, policy, (written_numbers(out),), first)
 
 
 def copy(out: Array, values: ArrayLike, *, policy: PolicyLike = None) -> None:
@@ -38,7 +40,7 @@ def copy(out: Array, values: ArrayLike, *, policy: PolicyLike = None) -> None:
     target = rows("out", out, written=True)
     source = rows("values", values, target.n)
     expect_same_items(source, target)
-    run(_native.copy, policy, target, source)
+    run(_native.copy, policy, (target, source))
 
 
 def gather(
@@ -46,12 +48,8 @@ def gather(
 ) -> ArrayT:
     """values[index]. Indices are checked, and none may be negative."""
     source, positions = rows("values", values), numbers("index", index)
-    if out is None:
-        result = new_like(source, positions.n)
-    else:
-        result = rows("out", out, positions.n, written=True)
-        expect_same_items(result, source)
-    run(_native.gather, policy, source, positions, result)
+    result = output_like(source, positions.n, out)
+    run(_native.gather, policy, (source, positions, result))
     return cast(ArrayT, result.array)
 
 
@@ -61,7 +59,7 @@ def scatter(values: ArrayLike, index: ArrayLike, out: Array, *, policy: PolicyLi
     positions = numbers("index", index, source.n)
     target = rows("out", out, written=True)
     expect_same_items(target, source)
-    run(_native.scatter, policy, source, positions, target)
+    run(_native.scatter, policy, (source, positions, target))
 
 
 def count_if(
@@ -70,7 +68,7 @@ def count_if(
     """Counts the items for which `stencil[i] compare operand` holds."""
     tested = numbers("stencil", stencil)
     option = choose("compare", compare, COMPARES)
-    return run(_native.count_if, policy, tested, single("operand", operand, tested), option=option)
+    return run(_native.count_if, policy, (tested, single("operand", operand, tested)), option)
 
 
 def copy_if(
@@ -79,20 +77,24 @@ def copy_if(
     compare: Compare = "!=",
     operand: Number = 0,
     *,
+    out: ArrayT | None = None,
     policy: PolicyLike = None,
 ) -> ArrayT:
-    """The values, in order, of the items that `count_if` would count."""
+    """The values, in order, of the items that `count_if` would count.
+
+    `out` is as long as the input, and the result is its start.
+    """
     source = rows("values", values)
     tested = numbers("stencil", stencil, source.n)
-    bound, kept = single("operand", operand, tested), new_like(source, source.n)
+    bound, kept = single("operand", operand, tested), output_like(source, source.n, out)
     option = choose("compare", compare, COMPARES)
-    count = run(_native.copy_if, policy, source, tested, bound, kept, option=option)
-    return cast(ArrayT, kept.array[:count])
+    count = run(_native.copy_if, policy, (source, tested, bound, kept), option)
+    return cast(ArrayT, kept.library.start(kept, count))
 
 
-def unique(keys: ArrayT, *, policy: PolicyLike = None) -> ArrayT:
-    """The first key of each run of equal neighbours. It does not sort."""
+def unique(keys: ArrayT, *, out: ArrayT | None = None, policy: PolicyLike = None) -> ArrayT:
+    """The first key of each run of equal neighbours. It does not sort. `out` is as in `copy_if`."""
     source = numbers("keys", keys)
-    firsts = new_like(source, source.n)
-    count = run(_native.unique, policy, source, firsts)
-    return cast(ArrayT, firsts.array[:count])
+    firsts = output_like(source, source.n, out, True)
+    count = run(_native.unique, policy, (source, firsts))
+    return cast(ArrayT, firsts.library.start(firsts, count))

@@ -1,5 +1,6 @@
 from typing import Any, Protocol, TypeAlias
 
+from ._arrow import Column
 from ._libraries import DType, Library
 
 PolicyFields: TypeAlias = tuple[int, int, int, int]  # backend, threads, device, flags
@@ -7,7 +8,7 @@ PolicyFields: TypeAlias = tuple[int, int, int, int]  # backend, threads, device,
 class Operand:
     """The caller's `array`, and `packed`, which is that array or a contiguous copy.
 
-    `exporter` is packed's buffer or DLPack capsule.
+    `exporter` is packed's buffer, its DLPack capsule, or its (address, GPU, shape, element size).
     """
 
     name: str
@@ -18,6 +19,8 @@ class Operand:
     type: int  # 0 if the items are not numbers
     written: int
     gpu: int  # -1 on the host
+    is_setting: bool  # not one of the caller's arrays; the library reads it before it returns
+    ndim: int
     n: int
     address: int
 
@@ -63,10 +66,10 @@ def arrow_next(stream: object, /) -> object:
 
 def arrow_schema(stream: object, /) -> object: ...
 def describe(policy: PolicyFields, /) -> str: ...
-def pack_column(
-    flags: int, type: int, first_row: int, data: int, validity: int, offsets: int, /
+def pack_columns(
+    columns: list[Column | Operand], descending: list[bool], nulls_first: list[bool], /
 ) -> bytes:
-    """Returns a parprim_column."""
+    """Returns an array of parprim_column."""
 
 def parse_policy(text: str, flags: int, /) -> PolicyFields: ...
 

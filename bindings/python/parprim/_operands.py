@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from . import _native
-from ._constants import BOOL, DTYPES, I64, TYPES, U8
+from ._constants import ASYNC, BOOL, DTYPES, FIRST_GPU, I64, TYPES, U8
 from ._libraries import DType, library_of
 from ._native import Operand
 from ._policy import PolicyLike, describe, policy_fields
@@ -32,12 +32,10 @@ Number: TypeAlias = float | np.number[Any] | np.bool_
 def numbers(name: str, array: Any, n: int | None = None, written: bool = False) -> Operand:
     """An array, of length n if that is given, whose items the call compares or computes with."""
     operand = library_of(array.__class__).operand(name, array, written, True)
-    if operand.packed.ndim != 1:
-        raise ValueError(f"{name} has {operand.packed.ndim} dimensions; pass an array of one")
+    if operand.ndim != 1:
+        raise ValueError(f"{name} has {operand.ndim} dimensions; pass an array of one")
     if not operand.type:
-        raise TypeError(
-            f"{name} is of {operand.array.dtype}; convert it to an integer type, float32 or float64"
-        )
+        raise _not_numbers(operand)
     if n is not None and operand.n != n:
         raise _wrong_length(operand, n)
     return operand
@@ -46,11 +44,18 @@ def numbers(name: str, array: Any, n: int | None = None, written: bool = False) 
 def rows(name: str, array: Any, n: int | None = None, written: bool = False) -> Operand:
     """An array whose items, of any type and shape, the call only moves."""
     operand = library_of(array.__class__).operand(name, array, written, False)
-    if operand.packed.ndim == 0:
+    if operand.ndim == 0:
         raise ValueError(f"{name} has 0 dimensions; pass an array of one or more")
     if n is not None and operand.n != n:
         raise _wrong_length(operand, n)
     return operand
+
+
+def _not_numbers(operand: Operand) -> TypeError:
+    return TypeError(
+        f"{operand.name} is of {operand.array.dtype}; "
+        "convert it to an integer type, float32 or float64"
+    )
 
 
 def _wrong_length(operand: Operand, n: int) -> ValueError:
@@ -63,7 +68,8 @@ def expect_same_items(first: Operand, second: Operand) -> None:
             f"{first.name} is of {first.array.dtype}, and {second.name} of {second.array.dtype}; "
             "convert one of them"
         )
-    if first.packed.shape[1:] != second.packed.shape[1:]:
+    has_rows = first.ndim > 1 or second.ndim > 1
+    if has_rows and first.packed.shape[1:] != second.packed.shape[1:]:
         raise ValueError(f"{first.name} and {second.name} have rows of different shapes")
 
 
@@ -76,7 +82,9 @@ def segment_offsets(array: object) -> Operand:
 
 def host_bytes(data: bytes, beside: Operand) -> Operand:
     """Something other than an array for C to read."""
-    return Operand("bytes", beside.library, data, data, data, DTYPES[U8], U8, False)
+    operand = Operand("bytes", beside.library, data, data, data, DTYPES[U8], U8, False)
+    operand.is_setting = True
+    return operand
 
 
 def single(name: str, value: Number, like: Operand) -> Operand:
@@ -91,14 +99,16 @@ def single(name: str, value: Number, like: Operand) -> Operand:
 
 def written_numbers(array: object, n: int | None = None) -> Operand:
     out = numbers("out", array, n, written=True)
-    if out.dtype == BOOL:
-        raise TypeError("out is of bool, and the call writes numbers; pass an array of those")
+    _refuse_bool(out)
     return out
 
 
-def chosen_dtype(source: Operand, dtype: object, default: int) -> DType:
-    if dtype is None:
-        return DTYPES[default]
+def _refuse_bool(out: Operand) -> None:
+    if out.type == U8 and out.dtype == BOOL:
+        raise TypeError("out is of bool, and the call writes numbers; pass an array of those")
+
+
+def _chosen_dtype(source: Operand, dtype: object) -> DType:
     chosen = source.library.numpy_dtype(dtype)
     if chosen not in TYPES:
         raise TypeError(f"dtype is {dtype}; use an integer type, float32 or float64")
@@ -110,17 +120,43 @@ def output(
 ) -> Operand:
     """`out` if there is one, and otherwise n new numbers beside `source`."""
     if out is None:
-        return source.library.new(source, (n,), chosen_dtype(source, dtype, default), zeroed)
+        chosen = DTYPES[default] if dtype is None else _chosen_dtype(source, dtype)
+        return source.library.new(source, (n,), chosen, zeroed)
     result = written_numbers(out, n)
-    if dtype is not None and result.dtype != chosen_dtype(result, dtype, default):
-        raise TypeError(f"dtype is {dtype}, and out is of {result.dtype}; leave dtype out")
+    if dtype is not None:
+        _expect_dtype(result, dtype)
     return result
 
 
-def new_like(source: Operand, n: int) -> Operand:
-    """An output for n of the source's items."""
-    row_shape = source.packed.shape[1:] if source.packed.ndim > 1 else ()
-    return source.library.new(source, (n, *row_shape), source.dtype)
+def scalar_output(source: Operand, dtype: object, out: Any, default: int) -> Operand:
+    """As `output`, for one number in an array of 0 dimensions."""
+    if out is None:
+        chosen = DTYPES[default] if dtype is None else _chosen_dtype(source, dtype)
+        return source.library.new(source, (), chosen)
+    result = library_of(out.__class__).operand("out", out, True, True)
+    if result.ndim:
+        raise ValueError(f"out has {result.ndim} dimensions; pass an array of 0")
+    if not result.type:
+        raise _not_numbers(result)
+    _refuse_bool(result)
+    if dtype is not None:
+        _expect_dtype(result, dtype)
+    return result
+
+
+def _expect_dtype(out: Operand, dtype: object) -> None:
+    if out.dtype != _chosen_dtype(out, dtype):
+        raise TypeError(f"dtype is {dtype}, and out is of {out.dtype}; leave dtype out")
+
+
+def output_like(source: Operand, n: int, out: object, as_numbers: bool = False) -> Operand:
+    """`out` if there is one, and otherwise a new array, for n of the source's items."""
+    if out is None:
+        shape = (n,) if source.ndim == 1 else (n, *source.packed.shape[1:])
+        return source.library.new(source, shape, source.dtype)
+    result = (numbers if as_numbers else rows)("out", out, n, True)
+    expect_same_items(result, source)
+    return result
 
 
 @functools.cache
@@ -132,29 +168,40 @@ def _require_cuda() -> None:
 os.register_at_fork(after_in_child=_require_cuda.cache_clear)
 
 
-def common_stream(operands: Sequence[Operand]) -> int:
-    """The stream that the arrays' libraries are using, so that the call is in order with theirs."""
-    first, stream = None, 0
-    for operand in operands:
-        if operand.gpu < 0:
-            continue
-        if first is None:
-            _require_cuda()
-            first, stream = operand, operand.library.stream(operand.gpu)
-        elif operand.gpu != first.gpu:
-            raise ValueError(f"{first.name} and {operand.name} are on different GPUs; move one")
-        elif operand.library is not first.library and operand.library.stream(first.gpu) != stream:
-            raise ValueError(
-                f"the libraries of {first.name} and {operand.name} have different current "
-                "streams; make one stream current in both"
-            )
-    return stream
+def _expect_same_stream(first: Operand, other: Operand, stream: int) -> None:
+    if other.gpu != first.gpu:
+        raise ValueError(f"{first.name} and {other.name} are on different GPUs; move one")
+    if other.library.stream(other.gpu) != stream:
+        raise ValueError(
+            f"the libraries of {first.name} and {other.name} have different current "
+            "streams; make one stream current in both"
+        )
 
 
 def run(
-    call: "_native.Call", policy: PolicyLike, *operands: Operand, option: int = 0, flags: int = 0
+    call: "_native.Call",
+    policy: PolicyLike,
+    operands: tuple[Operand, ...],
+    option: int = 0,
+    flags: int = 0,
 ) -> int:
-    result = call(policy_fields(policy), common_stream(operands), option, flags, operands)
+    """Runs the call on the arrays' GPU and current stream, in order with their libraries' work."""
+    backend, threads, device, policy_flags = policy_fields(policy)
+    first, stream = None, 0
+    for operand in operands:
+        if operand.gpu < 0:
+            # A GPU array that dies is reused in its stream's order, but a host array at once.
+            if policy_flags and not operand.is_setting:
+                policy_flags &= ~ASYNC
+        elif first is None:
+            _require_cuda()
+            first, stream = operand, operand.library.stream(operand.gpu)
+            # Neither managed memory nor the null stream would tell the library which GPU is meant.
+            device = device or FIRST_GPU + operand.gpu
+        elif operand.gpu != first.gpu or operand.library is not first.library:
+            _expect_same_stream(first, operand, stream)
+
+    result = call((backend, threads, device, policy_flags), stream, option, flags, operands)
     for operand in operands:
         if operand.written:
             operand.library.publish(operand)

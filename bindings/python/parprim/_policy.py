@@ -10,8 +10,9 @@ from ._constants import ASYNC, NO_STAGING
 class Policy:
     """A backend, in PARPRIM_BACKEND's words, with its options.
 
-    With no backend, the variable decides, and then "auto". `asynchronous` lets a call on GPU arrays
-    return once its work is enqueued. `staging=False` refuses copies between host and device.
+    With no backend, the variable decides, and then "auto". `asynchronous` lets a call whose arrays
+    are all on a GPU return once its work is enqueued. `staging=False` refuses copies between host
+    and device.
     """
 
     __slots__ = ("_fields", "_text")

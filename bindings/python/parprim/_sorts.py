@@ -23,7 +23,7 @@ def _direction(descending: bool) -> int:
 
 def sort(keys: Array, *, descending: bool = False, policy: PolicyLike = None) -> None:
     """Sorts the keys in place."""
-    run(_native.sort, policy, numbers("keys", keys, written=True), flags=_direction(descending))
+    run(_native.sort, policy, (numbers("keys", keys, written=True),), flags=_direction(descending))
 
 
 def sort_by_key(
@@ -32,7 +32,7 @@ def sort_by_key(
     """Sorts the keys in place, and moves values[i], of any type and shape, with keys[i]."""
     order = numbers("keys", keys, written=True)
     payload = rows("values", values, order.n, written=True)
-    run(_native.sort_by_key, policy, order, payload, flags=_direction(descending))
+    run(_native.sort_by_key, policy, (order, payload), flags=_direction(descending))
 
 
 def segmented_sort(
@@ -40,7 +40,7 @@ def segmented_sort(
 ) -> None:
     """Sorts each keys[offsets[s]:offsets[s + 1]] in place."""
     order, segments = numbers("keys", keys, written=True), segment_offsets(offsets)
-    run(_native.segmented_sort, policy, order, segments, flags=_direction(descending))
+    run(_native.segmented_sort, policy, (order, segments), flags=_direction(descending))
 
 
 def segmented_sort_by_key(
@@ -55,7 +55,7 @@ def segmented_sort_by_key(
     order, segments = numbers("keys", keys, written=True), segment_offsets(offsets)
     payload = rows("values", values, order.n, written=True)
     flags = _direction(descending)
-    run(_native.segmented_sort_by_key, policy, order, payload, segments, flags=flags)
+    run(_native.segmented_sort_by_key, policy, (order, payload, segments), flags=flags)
 
 
 def argsort(
@@ -69,7 +69,7 @@ def argsort(
     """The positions of the keys in sorted order, int64 by default."""
     order = numbers("keys", keys)
     index = output(order, order.n, dtype, out)
-    run(_native.argsort, policy, order, index, flags=_direction(descending))
+    run(_native.argsort, policy, (order, index), flags=_direction(descending))
     return index.array
 
 
@@ -86,7 +86,7 @@ def _search(
     sought = numbers("needles", needles)
     expect_same_items(sought, order)
     index = output(order, sought.n, dtype, out)
-    run(call, policy, order, sought, index, flags=_direction(descending))
+    run(call, policy, (order, sought, index), flags=_direction(descending))
     return index.array
 
 
@@ -118,9 +118,9 @@ def upper_bound(
 
 def argmin(values: ArrayLike, *, policy: PolicyLike = None) -> int:
     """The position of the first NaN or, if there is none, of the first least value."""
-    return run(_native.argmin, policy, numbers("values", values))
+    return run(_native.argmin, policy, (numbers("values", values),))
 
 
 def argmax(values: ArrayLike, *, policy: PolicyLike = None) -> int:
     """The position of the first NaN or, if there is none, of the first greatest value."""
-    return run(_native.argmax, policy, numbers("values", values))
+    return run(_native.argmax, policy, (numbers("values", values),))

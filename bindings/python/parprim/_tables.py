@@ -8,7 +8,6 @@ import numpy as np
 
 from . import _native
 from ._arrow import ArrowTable, Column, is_arrow
-from ._constants import DESCENDING, NULLS_FIRST
 from ._native import Operand
 from ._operands import Array, host_bytes, numbers, output, run
 from ._policy import PolicyLike
@@ -30,20 +29,19 @@ def _position(key: str | int, names: Sequence[object]) -> int:
 def _positions(by: Selection, names: Sequence[object]) -> Sequence[int]:
     if by is None:
         return range(len(names))
-    return [_position(key, names) for key in ([by] if isinstance(by, str | int) else by)]
+    return [_position(key, names) for key in ([by] if isinstance(by, (str, int)) else by)]
 
 
-def _array_column(name: object, array: object) -> Column:
+def _array_column(name: object, array: object) -> Column | Operand:
     if is_arrow(array):
         table = ArrowTable(array)
         if len(table.names) != 1:
             raise ValueError(f"column {name!r} is a table; pass one of its columns")
         return table.column(0)
-    keys = numbers(f"column {name!r}", array)
-    return Column(keys.n, keys.type, 0, keys.address, 0, 0, keys)
+    return numbers(f"column {name!r}", array)
 
 
-def _columns(table: object, by: Selection) -> list[Column]:
+def _columns(table: object, by: Selection) -> list[Column | Operand]:
     if is_arrow(table):
         arrow = ArrowTable(table)
         return [arrow.column(k) for k in _positions(by, arrow.names)]
@@ -58,12 +56,12 @@ def _columns(table: object, by: Selection) -> list[Column]:
     return [_array_column(names[k], table[names[k]]) for k in _positions(by, names)]
 
 
-def _column_flags(name: str, setting: bool | Sequence[bool], flag: int, count: int) -> list[int]:
+def _for_each_column(name: str, setting: bool | Sequence[bool], count: int) -> list[bool]:
     if isinstance(setting, BOOLS):
-        return [flag if setting else 0] * count
+        return [bool(setting)] * count
     if np.shape(setting) != (count,) or not all(isinstance(each, BOOLS) for each in setting):
         raise ValueError(f"{name} is {setting!r}; pass a bool, or one for each of {count} columns")
-    return [flag if each else 0 for each in setting]
+    return [bool(each) for each in setting]
 
 
 def argsort_columns(
@@ -84,16 +82,19 @@ def argsort_columns(
     columns = _columns(table, by)
     if not columns:
         raise ValueError("there is no column to sort by; pass one or more")
-    if len(lengths := {column.rows for column in columns}) > 1:
-        raise ValueError(f"the columns have the lengths {sorted(lengths)}; they must have one")
+    n, arrays = columns[0].n, []
+    for column in columns:
+        if column.n != n:
+            lengths = sorted({each.n for each in columns})
+            raise ValueError(f"the columns have the lengths {lengths}; they must have one")
+        if type(column) is Operand:
+            arrays.append(column)
 
-    directions = _column_flags("descending", descending, DESCENDING, len(columns))
-    placements = _column_flags("nulls_first", nulls_first, NULLS_FIRST, len(columns))
-    packed = [
-        _native.pack_column(direction | nulls, c.type, c.first_row, c.data, c.validity, c.offsets)
-        for c, direction, nulls in zip(columns, directions, placements, strict=True)
-    ]
-    arrays = [column.owner for column in columns if isinstance(column.owner, Operand)]
-    index = output(arrays[0] if arrays else numbers("table", ()), columns[0].rows, dtype, out)
-    run(_native.argsort_columns, policy, host_bytes(b"".join(packed), index), index, *arrays)
+    packed = _native.pack_columns(
+        columns,
+        _for_each_column("descending", descending, len(columns)),
+        _for_each_column("nulls_first", nulls_first, len(columns)),
+    )
+    index = output(arrays[0] if arrays else numbers("table", ()), n, dtype, out)
+    run(_native.argsort_columns, policy, (host_bytes(packed, index), index, *arrays))
     return index.array

@@ -1,6 +1,7 @@
 """Arrays that C cannot take as they lie get the right result or a clear error."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from cases import assert_same
 
@@ -101,6 +102,43 @@ def test_dlpack_and_the_buffer_protocol_give_one_layout():
         assert (operand.address, operand.n, operand.gpu) == (part.ctypes.data, 6, -1)
 
 
+class Foreign:
+    def __init__(self, array, device=(1, 0)):
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, lambda: device
+
+
+def test_other_producers_of_dlpack_are_taken_on_the_host_only():
+    keys = np.array([3, 1, 2])
+    assert parprim.reduce(Foreign(keys)) == 6
+    parprim.sort(Foreign(keys))
+    assert keys.tolist() == [1, 2, 3]
+    with pytest.raises(TypeError, match="values is a Foreign on a device.*from_dlpack"):
+        parprim.reduce(Foreign(keys, (2, 0)))
+
+
+def test_arrow_arrays_are_read_unless_they_have_nulls():
+    for make in (pa.array, lambda items: pa.chunked_array([items])):
+        assert parprim.reduce(make([1, 2, 3])) == 6
+        with pytest.raises(ValueError, match="values has 1 nulls"):
+            parprim.reduce(make([1, None, 3]))
+        with pytest.raises((TypeError, ValueError), match="keys is written in place"):
+            parprim.sort(make([2, 1]))
+
+
+def test_a_layout_tuple_gives_the_same_operand():
+    part = np.ones((6, 3), "f4")
+    layout = (part.ctypes.data, 2, part.shape, 4)
+    operand = _native.Operand("part", None, part, part, layout, part.dtype, 0, False)
+    assert (operand.address, operand.n, operand.ndim, operand.gpu) == (part.ctypes.data, 6, 2, 2)
+
+
+@pytest.mark.parametrize("lay_out", LAYOUTS.values(), ids=LAYOUTS)
+def test_keys_are_selected_into_any_layout(lay_out):
+    keys, out = lay_out(np.array([4, 4, 7])), lay_out(np.full(3, -1))
+    assert parprim.unique(keys, out=out).tolist() == [4, 7]
+    assert out.tolist() == [4, 7, -1]
+
+
 def three(dtype="i8"):
     return np.arange(3).astype(dtype)
 
@@ -125,6 +163,14 @@ MISUSES = [
     (TypeError, "out is of float64", lambda: parprim.gather(three(), three(), out=three("f8"))),
     (TypeError, "dtype is f2", lambda: parprim.reduce(three(), dtype="f2")),
     (TypeError, "leave dtype out", lambda: parprim.argsort(three(), dtype="i4", out=three())),
+    (ValueError, "out has 1 dimensions", lambda: parprim.reduce(three(), out=three())),
+    (TypeError, "out is of bool", lambda: parprim.reduce(three(), out=np.array(True))),
+    (TypeError, "out is of float16", lambda: parprim.reduce(three(), out=np.zeros((), "f2"))),
+    (TypeError, "written in place", lambda: parprim.reduce(three(), out=np.int64(0))),
+    (TypeError, "dtype is i4", lambda: parprim.reduce(three(), dtype="i4", out=np.array(0))),
+    (ValueError, "out has 2 items", lambda: parprim.copy_if(three(), three(), out=three()[:2])),
+    (TypeError, "out is of int32", lambda: parprim.unique(three(), out=three("i4"))),
+    (TypeError, "not a pair", lambda: parprim.reduce_by_key(three(), three(), out=three())),
     (ValueError, "op is 'mean'; use one of 'sum'", lambda: parprim.reduce(three(), "mean")),
     (ValueError, "compare is '='", lambda: parprim.count_if(three(), "=")),
     (ValueError, "operand is 0.5", lambda: parprim.count_if(three(), "<", 0.5)),

@@ -151,6 +151,25 @@ def test_companions(rng, library):
     assert_same(out, xp.full_like(values, 7))
 
 
+def test_results_go_into_out(library):
+    keys, values = library.array([4, 4, 7]), library.array([1, 2, 5])
+    total, first, second = library.array(0), library.array([-1] * 3), library.array([-1] * 3)
+    assert parprim.reduce(values, out=total) is total and total.item() == 8
+    assert parprim.dot(keys, values, out=total) is total and total.item() == 47
+    assert parprim.copy_if(values, keys, ">", 4, out=first).tolist() == [5]
+    assert first.tolist() == [5, -1, -1]
+    assert parprim.unique(keys, out=second).tolist() == [4, 7]
+    results = parprim.reduce_by_key(keys, values, out=(first, second))
+    assert [result.tolist() for result in results] == [[4, 7], [3, 5]]
+    assert (first.tolist(), second.tolist()) == ([4, 7, -1], [3, 5, -1])
+
+
+def test_rows_are_selected_whole(library):
+    table = library.array([[1, 2], [3, 4], [5, 6]])
+    assert_same(parprim.copy_if(table, [0, 1, 1]), table[1:])
+    assert_same(parprim.copy_if(table[:, 0], [0, 0, 0]), table[:0, 0])
+
+
 def test_columns(rng, library):
     first, second = (library.array(rng.integers(0, 99, N)) for _ in range(2))
     order = parprim.argsort_columns([first, second], descending=[False, True])
@@ -224,6 +243,60 @@ def test_a_call_is_in_order_on_the_current_stream(rng, gpu, policy):
             doubled = (scan * 2).tolist()
         assert doubled == (np.sort(-plain)[::2].cumsum() * 2).tolist()
         assert not (policy is ASYNCHRONOUS and was_idle)
+
+
+def test_a_pinned_temporary_is_read_before_the_call_returns():
+    gpu = Torch("cuda")
+    values, index = gpu.array(np.arange(N)), gpu.xp.arange(N)
+    with gpu.side_stream() as stream:
+        for _ in range(2):
+            gpu.keep_busy()
+            result = parprim.gather(values, index.pin_memory(), policy=ASYNCHRONOUS)
+            assert gpu.is_idle(stream)
+            gpu.xp.zeros_like(index).pin_memory()
+            assert_same(result, values)
+
+
+def test_single_values_leave_a_call_asynchronous(gpu):
+    with gpu.side_stream() as stream:
+        for _ in range(2):
+            values = gpu.array([0, 0, 0])
+            gpu.keep_busy()
+            parprim.fill(values, 2, policy=ASYNCHRONOUS)
+            scan = parprim.exclusive_scan(values, init=5, policy=ASYNCHRONOUS)
+            was_idle = gpu.is_idle(stream)
+            assert scan.tolist() == [5, 7, 9]
+        assert not was_idle
+
+
+@pytest.mark.parametrize("memory", ["pinned", "managed"])
+def test_freeing_a_block_waits_for_a_side_stream(memory):
+    gpu = CuPy()
+    with gpu.side_stream() as stream:
+        for _ in range(2):
+            block = parprim.empty(1000, "i8", memory)
+            foreign = gpu.xp.cuda.UnownedMemory(block.ctypes.data, block.nbytes, block, 0)
+            view = gpu.xp.ndarray(1000, "i8", gpu.xp.cuda.MemoryPointer(foreign, 0))
+            gpu.keep_busy()
+            parprim.sequence(view, policy=ASYNCHRONOUS)
+            was_idle = gpu.is_idle(stream)
+            del block, foreign, view
+            assert gpu.is_idle(stream)
+        assert not was_idle
+
+
+def test_managed_arrays_are_ordered_on_their_own_gpu():
+    gpu = CuPy()
+    cuda = gpu.xp.cuda
+    if cuda.runtime.getDeviceCount() < 2:
+        pytest.skip("needs two GPUs")
+    with cuda.Device(1), cuda.using_allocator(cuda.malloc_managed):
+        keys = gpu.xp.arange(N)
+        gpu.keep_busy()
+        keys *= -1
+    with cuda.Device(0):
+        parprim.sort(keys)
+    assert keys.tolist() == list(range(1 - N, 1))
 
 
 def test_wait_raises_the_fault_of_an_asynchronous_call(gpu):
