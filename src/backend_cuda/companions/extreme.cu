@@ -1,7 +1,7 @@
 // argmin and argmax in one launch. Threads find the first vector that holds the least rank, and
 // only the winner is searched for the item.
-#include "backend_cuda/companions/ranks.cuh"
 #include "backend_cuda/companions/sweep.cuh"
+#include "backend_cuda/key_order.cuh"
 #include "backend_cuda/result.cuh"
 #include "backend_cuda/slots.h"
 

@@ -1,8 +1,8 @@
 // lower_bound and upper_bound. The probes of a binary search lie far apart, each in a cache line of
 // its own. So for many needles, a first kernel copies the keys of the early probes into a dense
 // tree, with two probes' worth to a node. The probes are the same either way.
-#include "backend_cuda/companions/ranks.cuh"
 #include "backend_cuda/companions/vectors.cuh"
+#include "backend_cuda/key_order.cuh"
 #include "backend_cuda/slots.h"
 
 namespace pp
