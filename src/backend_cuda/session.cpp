@@ -138,8 +138,13 @@ parprim_status Session::check(cudaError_t error) const
                     call->device);
     case cudaErrorStreamCaptureUnsupported:
         return fail(call, PARPRIM_ERR_ARGUMENT,
-                    "policy.stream (%p) is being captured and this call must wait for it; set "
-                    "PARPRIM_ASYNC, and keep arrays and results in device or pinned memory",
+                    "policy.stream (%p) is being captured and this call must wait for it; make "
+                    "it outside the capture or, for any call but parprim_argsort_columns, set "
+                    "PARPRIM_ASYNC and keep arrays and results in device or pinned memory",
+                    call->stream);
+    case cudaErrorStreamCaptureInvalidated:
+        return fail(call, PARPRIM_ERR_ARGUMENT,
+                    "policy.stream (%p) is being captured and the capture has failed; end it",
                     call->stream);
     case cudaErrorInvalidResourceHandle:
         return fail(call, PARPRIM_ERR_ARGUMENT,
