@@ -57,7 +57,12 @@ def libraries() -> Iterator[Library]:
             )
     if importlib.util.find_spec("cupy"):
         cupy = importlib.import_module("cupy")
-        yield Library("CuPy", cupy.array, cupy.empty)
+        yield Library(
+            "CuPy",
+            cupy.array,
+            cupy.ndarray,
+            lambda array: cupy.ndarray((N - 1,), array.dtype, array.data),
+        )
 
 
 def cases(library: Library) -> list[Case]:

@@ -37,7 +37,7 @@ class Library(Protocol):
     def scalar(self, array: Any) -> Any:
         """What the library's own reductions would return for this 0-d array."""
 
-    def stream(self, gpu: int) -> int:
+    def stream(self, gpu: int, /) -> int:
         """The handle of the stream on which the library now orders its work."""
 
     def numpy_dtype(self, dtype: Any) -> DType: ...
@@ -123,7 +123,7 @@ class CuPy(NumPy):
         return Operand(name, self, array, packed, capsule, dtype, KEY_TYPES.get(dtype, 0), written)
 
     def new(self, beside: Operand, shape: Shape, dtype: DType, zeroed: bool = False) -> Operand:
-        make, gpu = self.cupy.zeros if zeroed else self.cupy.empty, beside.gpu
+        make, gpu = self.cupy.zeros if zeroed else self.cupy.ndarray, beside.gpu
         if gpu == self.current_gpu():
             array = make(shape, dtype)
         else:
@@ -132,6 +132,13 @@ class CuPy(NumPy):
         # DLPack would ask the driver for what is known here.
         layout = (array.data.ptr, gpu, shape, dtype.itemsize)
         return Operand("out", self, array, array, layout, dtype, KEY_TYPES.get(dtype, 0), False)
+
+    def start(self, output: Operand, count: int) -> Any:
+        array = output.array
+        if output.ndim > 1 or output.packed is not array:
+            return array[:count]
+        # The same view as a slice, made quicker.
+        return self.cupy.ndarray((count,), output.dtype, array.data)
 
     def publish(self, operand: Operand) -> None:
         if operand.packed is not operand.array:
@@ -142,23 +149,21 @@ class CuPy(NumPy):
         return array
 
     def stream(self, gpu: int) -> int:
-        return int(self.current_stream(gpu).ptr)
+        handle: int = self.current_stream(gpu).ptr
+        return handle
 
 
 class PyTorch:
     def __init__(self) -> None:
         self.torch = sys.modules["torch"]
         # Looked up once, since the module's attributes are slow to find.
-        self.empty, self.zeros, self.strided = (
-            self.torch.empty,
-            self.torch.zeros,
-            self.torch.strided,
-        )
+        self.empty, self.zeros = self.torch.empty, self.torch.zeros
+        self.strided = self.torch.strided
         self.increment_version = self.torch.autograd.graph.increment_version
         # Unlike __dlpack__, this synchronises nothing and takes a tensor of any GPU.
         self.to_dlpack = self.torch.to_dlpack
         # The public way builds a Stream, which takes microseconds.
-        self.stream_handle: Callable[[int], int] = getattr(
+        self.stream: Callable[[int], int] = getattr(
             self.torch._C,
             "_cuda_getCurrentRawStream",
             lambda gpu: self.torch.cuda.current_stream(gpu).cuda_stream,
@@ -210,9 +215,6 @@ class PyTorch:
 
     def scalar(self, array: Any) -> Any:
         return array
-
-    def stream(self, gpu: int) -> int:
-        return self.stream_handle(gpu)
 
     def numpy_dtype(self, dtype: Any) -> DType:
         return self.numpy_types[dtype][0] if type(dtype) is self.torch.dtype else np.dtype(dtype)

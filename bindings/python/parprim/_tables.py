@@ -13,7 +13,7 @@ from ._operands import Array, host_bytes, numbers, output, run
 from ._policy import PolicyLike
 
 Selection = str | int | Sequence[str | int] | None
-BOOLS = (bool, np.bool_)
+BOOLS, SEQUENCES = (bool, np.bool_), (list, tuple)
 
 
 def _position(key: str | int, names: Sequence[object]) -> int:
@@ -42,11 +42,11 @@ def _array_column(name: object, array: object) -> Column | Operand:
 
 
 def _columns(table: object, by: Selection) -> list[Column | Operand]:
+    if isinstance(table, SEQUENCES):
+        return [_array_column(k, table[k]) for k in _positions(by, range(len(table)))]
     if is_arrow(table):
         arrow = ArrowTable(table)
         return [arrow.column(k) for k in _positions(by, arrow.names)]
-    if isinstance(table, (list, tuple)):
-        return [_array_column(k, table[k]) for k in _positions(by, range(len(table)))]
     if not isinstance(table, Mapping):
         raise TypeError(
             f"table is of type {type(table).__name__}; "

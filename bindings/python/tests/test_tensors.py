@@ -278,7 +278,8 @@ def test_freeing_a_block_waits_for_a_side_stream(memory):
             foreign = gpu.xp.cuda.UnownedMemory(block.ctypes.data, block.nbytes, block, 0)
             view = gpu.xp.ndarray(1000, "i8", gpu.xp.cuda.MemoryPointer(foreign, 0))
             gpu.keep_busy()
-            parprim.sequence(view, policy=ASYNCHRONOUS)
+            # "auto" would give pinned memory to the CPU, which waits.
+            parprim.sequence(view, policy=parprim.Policy("cuda", asynchronous=True))
             was_idle = gpu.is_idle(stream)
             del block, foreign, view
             assert gpu.is_idle(stream)
