@@ -121,7 +121,7 @@ Test(memory, an_array_too_large_to_stage_gets_both_sizes)
     check(any_case(REDUCE, 0, 1000));
 }
 
-/* The scratch is large, so that other processes' use of the GPU does not matter. */
+/* The scratch is large, so that other processes' small allocations do not matter. */
 Test(memory, trim_gives_scratch_back)
 {
     size_t before, after, total;
