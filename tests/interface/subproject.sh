@@ -10,7 +10,7 @@ snippet meson docs/embedding.md >meson.build
 snippet ini docs/embedding.md | sed "s|^url = .*|url = file://$repository|" >subprojects/parprim.wrap
 
 quietly meson setup build --force-fallback-for=parprim --prefix="$work/prefix" \
-    -Doptimization=0 -Ddebug=false -Dparprim:cuda=disabled
+    -Doptimization=0 -Ddebug=false -Dparprim:{cuda,omp}=disabled
 quietly meson install -C build
 build/example >/dev/null
 rm -r build subprojects
