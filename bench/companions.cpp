@@ -14,7 +14,7 @@ constexpr parprim_type i32 = PARPRIM_I32, u32 = PARPRIM_U32, u64 = PARPRIM_U64, 
                        f64 = PARPRIM_F64;
 
 /* What `parameter` means for a gather, a scatter or a search, if it is not a size. */
-enum Order : int8_t { shuffled = 0, ordered = -1 };
+enum Order : int8_t { shuffled = 0, ordered = -1, nearby = -2 };
 
 struct Variant {
     const char *name;
@@ -30,11 +30,13 @@ const Variant variants[] = {
     {"sequence/u32", C::sequence, no_type, u32},
     {"sequence/u64", C::sequence, no_type, u64},
     {"gather/u32/ordered", C::gather, i32, u32, ordered},
+    {"gather/u32/nearby", C::gather, i32, u32, nearby},
     {"gather/u32/random", C::gather, i32, u32, shuffled},
     {"gather/u64/ordered", C::gather, i32, u64, ordered},
     {"gather/u64/random", C::gather, i32, u64, shuffled},
     {"gather/12b/random", C::gather, i32, twelve_bytes, shuffled},
     {"scatter/u32/ordered", C::scatter, i32, u32, ordered},
+    {"scatter/u32/nearby", C::scatter, i32, u32, nearby},
     {"scatter/u32/random", C::scatter, i32, u32, shuffled},
     {"scatter/u64/ordered", C::scatter, i32, u64, ordered},
     {"scatter/u64/random", C::scatter, i32, u64, shuffled},
@@ -86,6 +88,15 @@ void make_search(CompanionWork &w, const Variant &variant)
     w.out = place.array(Slot::out, i32, w.n);
 }
 
+Numbers::Kind index_kind(const Variant &variant)
+{
+    switch (variant.parameter) {
+    case ordered: return Numbers::positions;
+    case nearby: return Numbers::nearby;
+    default: return Numbers::permutation;
+    }
+}
+
 void make_arrays(CompanionWork &w, const Variant &variant)
 {
     Place &place = w.target->place();
@@ -102,8 +113,7 @@ void make_arrays(CompanionWork &w, const Variant &variant)
     case C::sequence: break;
     case C::gather:
     case C::scatter:
-        fill(w.keys,
-             {variant.parameter == ordered ? Numbers::positions : Numbers::permutation, w.n});
+        fill(w.keys, {index_kind(variant), w.n});
         place.run(w.n, FillValues{{w.values}});
         break;
     case C::count_if:

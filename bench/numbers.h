@@ -44,6 +44,7 @@ struct Numbers {
     enum Kind : uint8_t {
         positions,   /* 0, 1, 2 and so on */
         permutation, /* of 0..size-1 */
+        nearby,      /* of 0..size-1 too, but each stays within its group of 32 */
         below,       /* uniform in 0..size-1 */
         rising,      /* one from each `size` numbers in turn */
         runs,        /* the number of each item's run, where runs have about `size` items */
@@ -59,6 +60,7 @@ struct Numbers {
         const uint64_t random = mix(i + (seed << 40)) >> 32;
         switch (kind) {
         case permutation: return permuted(i, size);
+        case nearby: return (i | 31) < size ? i ^ int64_t(1 + mix(i / 32) % 31) : i;
         case below: return int64_t(random * size >> 32);
         case rising: return i * size + int64_t(random * size >> 32);
         case runs: return Runs{uint32_t(size)}.of_item(i);
