@@ -27,11 +27,19 @@ typedef struct block {
     bool is_near;
 } block;
 
-PP_INLINE void move_element(bool scatters, size_t size, size_t index_size, block b, int64_t i)
+/* All places are read first: where a load may not pass a store to an unknown address, as in many
+ * virtual machines, each element of a scatter would wait for the one before. */
+PP_INLINE void move_group(bool scatters, size_t size, size_t index_size, block b, int64_t first,
+                          int count)
 {
-    const int64_t place = pp_index_at(b.indices, index_size, i) - b.base;
-    pp_copy_element(b.to + (scatters ? place : i) * size, b.from + (scatters ? i : place) * size,
-                    size);
+    int64_t places[GROUP];
+    PP_UNROLL
+    for (int g = 0; g < count; g++)
+        places[g] = pp_index_at(b.indices, index_size, first + g) - b.base;
+    PP_UNROLL
+    for (int g = 0; g < count; g++)
+        pp_copy_element(b.to + (scatters ? places[g] : first + g) * size,
+                        b.from + (scatters ? first + g : places[g]) * size, size);
 }
 
 PP_INLINE void ask_for(bool scatters, size_t size, size_t index_size, block b, int64_t i)
@@ -57,12 +65,12 @@ PP_INLINE void move_elements(bool scatters, size_t size, size_t index_size, bloc
             for (int g = 0; g < GROUP; g++)
                 ask_for(scatters, size, index_size, b, i + g + FAR_LEAD);
         }
-        for (int g = 0; g < GROUP; g++)
-            move_element(scatters, size, index_size, b, i + g);
+        move_group(scatters, size, index_size, b, i, GROUP);
     }
-    PP_UNROLL_4
+    for (; i + GROUP <= b.n; i += GROUP)
+        move_group(scatters, size, index_size, b, i, GROUP);
     for (; i < b.n; i++)
-        move_element(scatters, size, index_size, b, i);
+        move_group(scatters, size, index_size, b, i, 1);
 }
 
 PP_INLINE void move_sized(bool scatters, size_t size, size_t index_size, block b)
