@@ -70,8 +70,7 @@ parprim_status with_ranking(parprim_type type, bool descending, Visit visit)
 {
     return with_width(pp_type_size(type), [&](auto key) {
         using Order = KeyOrder<decltype(key)>;
-        const typename Order::Rank flip =
-            (pp_is_signed_integer(type) ? Order::sign : 0) ^ (descending ? Order::largest : 0);
+        const typename Order::Rank flip = pp_rank_flip(type, descending);
         if constexpr (sizeof(key) >= 4) {
             if (pp_is_float(type))
                 return visit(key, typename Order::Floats{flip});

@@ -16,7 +16,7 @@ typedef struct pp_keys {
 static inline pp_keys pp_keys_of(const pp_isa *isa, parprim_type type, const void *data)
 {
     return (pp_keys){isa->elements[pp_element_of(type)].keys, data, pp_type_size(type),
-                     pp_rank_flip(&(pp_sort_args){.key_type = type})};
+                     pp_rank_flip(type, false)};
 }
 
 static inline pp_bounds pp_key_bounds(const pp_keys *keys, int64_t begin, int64_t n)

@@ -50,7 +50,7 @@ void PP_PER_ISA(pp_append_numbers)(uint64_t *words, const pp_field *field, const
 {
     /* Signed integers are read as unsigned ones whose sign is flipped. */
     pp_field f = *field;
-    f.flip ^= pp_rank_flip(&(pp_sort_args){.key_type = f.column.type});
+    f.flip ^= pp_rank_flip(f.column.type, false);
     switch (pp_element_of(f.column.type)) {
     case PP_U8: append_as(words, f, PARPRIM_U8, numbers, n); break;
     case PP_U16: append_as(words, f, PARPRIM_U16, numbers, n); break;

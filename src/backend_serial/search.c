@@ -66,7 +66,7 @@ PP_INLINE uint64_t rank_at(parprim_type type, const void *keys, uint64_t i, uint
 static void build_tree(const search_job *job)
 {
     const parprim_type type = job->args.key_type;
-    const uint64_t flip = job->flip ^ pp_rank_flip(&(pp_sort_args){.key_type = type});
+    const uint64_t flip = job->flip ^ pp_rank_flip(type, false);
     uint64_t *tree = job->tree, length = job->args.n_sorted;
     tree[1] = 0;
     for (int step = 0; step < job->tree_steps; step++, length -= stride_for(length)) {
@@ -196,8 +196,7 @@ static void search_part(void *argument, pp_part part)
 
 parprim_status pp_cpu_search(pp_share *share, pp_call *call, const pp_search_args *args)
 {
-    const pp_sort_args order = {args->key_type, .descending = args->descending};
-    search_job job = {.args = *args, .flip = pp_rank_flip(&order)};
+    search_job job = {.args = *args, .flip = pp_rank_flip(args->key_type, args->descending)};
     PP_TRY(pp_choose_isa(call, &job.isa));
     int steps = 0;
     for (uint64_t length = args->n_sorted; length; length -= stride_for(length))

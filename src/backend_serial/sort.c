@@ -61,7 +61,7 @@ static bool sort_without_plan(const pp_isa *isa, const pp_sort_args *args, stack
     char *spare_keys = stack->bytes + STACK_BYTES - key_bytes;
     const pp_items items = pp_items_of(args), spare = {spare_keys, spare_keys - n * value_size};
     const pp_leaf_sorter sorter = {
-        .flip = pp_rank_flip(args),
+        .flip = pp_rank_flip(args->key_type, args->descending),
         .value_size = value_size,
         .words = (uint32_t *)stack->bytes,
         .word_count = (spare.values - stack->bytes) / (int64_t)sizeof(uint32_t),

@@ -50,14 +50,6 @@ static inline void pp_copy_items(pp_items to, pp_items from, int64_t n, size_t k
         memcpy(to.values, from.values, n * value_size);
 }
 
-/* The bits that a rank has inverted, for the keys' sign and direction. */
-static inline uint64_t pp_rank_flip(const pp_sort_args *args)
-{
-    const uint64_t ones = UINT64_MAX >> (64 - 8 * pp_type_size(args->key_type));
-    const uint64_t sign = pp_is_signed_integer(args->key_type) ? ones ^ ones >> 1 : 0;
-    return args->descending ? sign ^ ones : sign;
-}
-
 /* Without values the pointer to them is not null, so that it can be advanced by nothing. */
 static inline pp_items pp_items_of(const pp_sort_args *args)
 {

@@ -128,7 +128,7 @@ void pp_plan_sort(pp_sort_plan *plan, const pp_isa *isa, const pp_sort_args *arg
         .sorter.keys = kernels->keys,
         .sorter.move = isa->move,
         .sorter.sort_leaf = kernels->sort_leaf,
-        .sorter.leaf.flip = pp_rank_flip(args),
+        .sorter.leaf.flip = pp_rank_flip(args->key_type, args->descending),
         .sorter.key_size = pp_type_size(args->key_type),
         .sorter.leaf.value_size = args->value_size,
         .sorter.network_goal = pp_network_goal(isa->vector_bytes),

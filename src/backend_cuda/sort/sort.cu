@@ -30,8 +30,7 @@ Sort describe(Session &session, parprim_type key_type, bool descending, size_t v
     arrays.key_size = pp_type_size(key_type);
     arrays.value_size = value_size;
     arrays.is_float = pp_is_float(key_type);
-    const uint64_t ones = UINT64_MAX >> (64 - 8 * arrays.key_size);
-    arrays.flip = (pp_is_signed_integer(key_type) ? ones / 2 + 1 : 0) ^ (descending ? ones : 0);
+    arrays.flip = pp_rank_flip(key_type, descending);
     sort.lists.longest_row = longest_row(sort);
     return sort;
 }
