@@ -52,7 +52,7 @@ Test(companions_move, indices_of_every_type_and_order)
     }
 }
 
-/* Long enough for a GPU to note the stretches, which here are of every length. */
+/* Backends note such stretches, which here are of every length. */
 Test(companions_move, indices_that_count_up_in_stretches)
 {
     for (int i = 0; i < by_size(2, 2, 8); i++) {
@@ -68,6 +68,26 @@ Test(companions_move, indices_that_count_up_in_stretches)
         c.n_other = c.pattern_length = c.n;
         c.pattern = index;
         c.value_size = (size_t[]){4, 4, 1, 12, 8, 3, 1, 8}[i];
+        check(c);
+        free(index);
+    }
+}
+
+/* The swap is at an end of the array, or near a multiple of a power of two. */
+Test(companions_move, one_swap_among_indices_that_count_up)
+{
+    for (int i = 0; i < by_size(8, 48, 96); i++) {
+        const int64_t whole = i >= 94 ? 17000000 : by_size(8192, 65536, 65536);
+        test_case c = any_case(i % 2 ? SCATTER : GATHER, 0, whole + any_size(99));
+        const parprim_type type = c.index_type = index_types[i / 2 % 4];
+        const int64_t places[] = {0, c.n - 2, 2048 * any_size(whole / 2048 - 1) + any_size(40) - 3};
+        const int64_t swap = places[i < 16 ? i % 3 : 2];
+        void *index = malloc((size_t)c.n * size_of(type));
+        for (int64_t at = 0; at < c.n; at++)
+            store(type, index, at, (uint64_t)(at + (at == swap) - (at == swap + 1) + base_of(&c)));
+        c.n_other = c.pattern_length = c.n;
+        c.pattern = index;
+        c.value_size = (size_t[]){4, 12, 8, 3, 1}[i % 5];
         check(c);
         free(index);
     }

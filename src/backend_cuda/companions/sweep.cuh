@@ -28,6 +28,17 @@ struct Sweep {
         shares = ceil_div(steps * step, share_vectors);
     }
 
+    PP_DEVICE int64_t start_of(int64_t share) const
+    {
+        return share ? front + share * share_vectors * width : 0;
+    }
+
+    PP_DEVICE int64_t share_of(int64_t position) const
+    {
+        const unsigned steps_before = uint64_t(max(position - front, int64_t(0))) / (step * width);
+        return min(steps_before / unsigned(share_vectors / step), unsigned(shares - 1));
+    }
+
     // Calls visit(vector, position of its first item). A thread's calls come in order. The items at
     // the array's ends come as vectors of one.
     template <class Visit>

@@ -31,11 +31,21 @@ struct Words {
         period = std::min(per_value, longest_period);
         reciprocal = ceil_div(1u << 31, period);
     }
+
+    PP_DEVICE unsigned value_of(unsigned word) const { return __umulhi(2 * word, reciprocal); }
+};
+
+// Words that are whole values. A batch of them needs far fewer instructions and registers.
+struct SingleWords {
+    static constexpr int64_t per_value = 1;
+    static constexpr unsigned period = 1;
+
+    PP_DEVICE unsigned value_of(unsigned word) const { return word; }
 };
 
 // The words that a team of threads moves at once, with Loads in flight for each thread. After one
 // division, a word's value is found in 32 bits.
-template <int Threads, int Loads>
+template <int Threads, int Loads, class Division = Words>
 class WordBatch
 {
   public:
@@ -43,7 +53,7 @@ class WordBatch
 
     // The batch covers what lies between `begin` and `end` of the words from `start` on. To align
     // the stores, `start` may come before `begin`. At least one word is covered.
-    PP_DEVICE WordBatch(const Words &words, int64_t start, int64_t begin, int64_t end)
+    PP_DEVICE WordBatch(const Division &words, int64_t start, int64_t begin, int64_t end)
         : words(words), first(max(start, begin)), gap(first - start),
           count(min(start + capacity, end) - first), value_base(first), phase(0)
     {
@@ -91,7 +101,7 @@ class WordBatch
     }
 
   private:
-    const Words &words;
+    const Division &words;
     int64_t first;
     int gap, count;
     int64_t value_base;
@@ -99,7 +109,7 @@ class WordBatch
 
     PP_DEVICE unsigned value_of(unsigned word) const
     {
-        return __umulhi(2 * (phase + word), words.reciprocal);
+        return words.value_of(phase + word);
     }
 };
 
