@@ -133,13 +133,11 @@ void *take_scratch(pp_call *call, size_t bytes)
 
 void return_scratch(pp_call *call, void *ptr)
 {
-    const Session &session = Session::enqueuing(call);
+    Session &session = Session::of(call);
     if (session.desk && uintptr_t(ptr) - uintptr_t(session.desk->workspace) < Desk::workspace_bytes)
         return;
     cudaFreeAsync(ptr, session.stream);
-    // Only a wait lets the pool hand the block to other streams, or back to the system.
-    if (!call->async)
-        cudaStreamSynchronize(session.stream);
+    session.owes_pool_a_wait = !call->async;
 }
 
 parprim_status trim(pp_call *call)

@@ -107,19 +107,15 @@ bool read_result(const Desk &desk, uint64_t &value)
     return low >> 32 == desk.sequence && high >> 32 == desk.sequence;
 }
 
-Session &session_of(pp_call *call)
-{
-    return *static_cast<Session *>(call->session);
-}
-
 } // namespace
 
 Session &Session::enqueuing(pp_call *call)
 {
-    session_of(call).drained = false;
+    Session &session = of(call);
+    session.drained = false;
     if (call->async)
-        session_of(call).gpu->has_had_async_calls.store(true, std::memory_order_relaxed);
-    return session_of(call);
+        session.gpu->has_had_async_calls.store(true, std::memory_order_relaxed);
+    return session;
 }
 
 parprim_status Session::check(cudaError_t error) const
@@ -273,7 +269,9 @@ parprim_status enter(pp_call *call)
 
 void leave(pp_call *call)
 {
-    const std::unique_ptr<Session> session(&session_of(call));
+    const std::unique_ptr<Session> session(&Session::of(call));
+    if (session->owes_pool_a_wait)
+        cudaStreamSynchronize(session->stream);
     if (session->desk)
         session->gpu->put_idle(session->gpu->idle_desks, session->desk);
     cudaThreadExchangeStreamCaptureMode(&session->callers_capture_mode);
@@ -284,18 +282,19 @@ void leave(pp_call *call)
 
 parprim_status finish(pp_call *call)
 {
-    Session &session = session_of(call);
+    Session &session = Session::of(call);
     if (session.drained)
         return PARPRIM_OK;
     PP_TRY(session.check(cudaStreamSynchronize(session.stream)));
     session.drained = true;
+    session.owes_pool_a_wait = false;
     return session.desk ? collect(call, session.desk->pinned->faults) : PARPRIM_OK;
 }
 
 parprim_status wait(pp_call *call)
 {
     PP_TRY(finish(call));
-    const Session &session = session_of(call);
+    const Session &session = Session::of(call);
     PP_TRY(collect_of_stream(session, *session.gpu));
     if (session.was_given_device || !is_default(session.stream))
         return PARPRIM_OK;

@@ -24,6 +24,8 @@ struct Session {
     Gpu *gpu;
     cudaStream_t stream;
     bool drained; // nothing was enqueued since the last wait
+    // Only a wait lets the pool hand a freed block to other streams, or back to the system.
+    bool owes_pool_a_wait;
     mutable bool has_launched;
     bool was_given_device; // by the policy or the data
 
@@ -31,6 +33,8 @@ struct Session {
     cudaStreamCaptureMode callers_capture_mode;
     Desk *desk;
     size_t workspace_used;
+
+    static Session &of(pp_call *call) { return *static_cast<Session *>(call->session); }
 
     // The session of a call that is about to enqueue work.
     static Session &enqueuing(pp_call *call);

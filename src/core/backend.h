@@ -100,6 +100,7 @@ typedef struct pp_device {
     void *(*allocate)(pp_call *call, parprim_memory kind, size_t bytes);
     parprim_status (*release)(pp_call *call, parprim_memory kind, void *ptr);
     void *(*take_scratch)(pp_call *call, size_t bytes);
+    /* In the stream's order: work that is queued may still use the block. */
     void (*return_scratch)(pp_call *call, void *ptr);
 } pp_device;
 

@@ -60,6 +60,13 @@ void pp_return_scratch(pp_job *job, int blocks_kept)
         give_back(job, &job->blocks[--job->block_count]);
 }
 
+void pp_return_device_scratch(pp_job *job)
+{
+    while (!job->allocator && job->block_count &&
+           job->blocks[job->block_count - 1].kind == PARPRIM_MEM_DEVICE)
+        give_back(job, &job->blocks[--job->block_count]);
+}
+
 void pp_return_block(pp_job *job, const void *scratch)
 {
     pp_block *block = job->blocks;
