@@ -18,6 +18,11 @@ constexpr int few_needles_threads = 64;
 // A way out of the tree needs this many keys and needles, to be worth its node.
 constexpr int64_t keys_per_leaf = 4, needles_per_leaf = 8;
 constexpr size_t most_tree_bytes = 24 << 20; // what stays in L2
+// In a larger array, a line is often evicted between two probes of it. So the last few keys of a
+// search are read at once.
+constexpr int64_t most_cached_bytes = 128 << 10;
+constexpr unsigned tail_keys = 4;
+static_assert(keys_per_leaf >= tail_keys);
 
 // Node k's children are nodes 4k + 1 to 4k + 4. It has the ranks of a probe and of the two that may
 // follow it.
@@ -98,17 +103,37 @@ struct Needles {
         }
     }
 
+    // Probes until no more than `rest` keys are left.
     template <class Key, class RankOf>
-    PP_DEVICE void bisect(const Key *sorted, RankOf rank_of)
+    PP_DEVICE void bisect(const Key *sorted, RankOf rank_of, unsigned rest)
     {
 #pragma unroll 1
-        while (length) {
+        while (length > rest) {
             // The last probe is of the one key that is left.
             const Position step = length > 1 ? halve(length) : length--;
 #pragma unroll
             for (int i = 0; i < batch; i++)
                 if (rank_of(__ldg(sorted + (at[i] + step) - 1)) < bounds[i])
                     at[i] += step;
+        }
+    }
+
+    // Reads the three or four keys that are left, and then makes the same probes among them.
+    template <class Key, class RankOf>
+    PP_DEVICE void finish_at_once(const Key *sorted, RankOf rank_of)
+    {
+        const unsigned half = halve(length);
+#pragma unroll
+        for (int i = 0; i < batch; i++) {
+            const auto is_before = [&](unsigned k) {
+                return rank_of(__ldg(sorted + at[i] + k)) < bounds[i];
+            };
+            const bool first = is_before(0), second = is_before(1);
+            const bool next_to_last = is_before(half), last = is_before(half + 1);
+            if (half == 1 ? first : second)
+                at[i] += half + next_to_last + (next_to_last & last);
+            else
+                at[i] += first + (first & second);
         }
     }
 };
@@ -128,7 +153,10 @@ __global__ void __launch_bounds__(block_threads) search_kernel(const Search<Key,
 
     await_previous_kernel();
     needles.descend(search.tree);
-    needles.bisect(search.sorted(), search.rank_of);
+    const bool is_large = args.n_sorted * sizeof(Key) > most_cached_bytes;
+    needles.bisect(search.sorted(), search.rank_of, is_large ? tail_keys : 0);
+    if (is_large)
+        needles.finish_at_once(search.sorted(), search.rank_of);
 
 #pragma unroll
     for (int i = 0; i < batch; i++) {
