@@ -40,7 +40,8 @@ triples make_triples(Place &place, int32_t side, int64_t elements, bool shuffled
 workspace make_workspace(Place &place, int64_t n, int64_t n_rows)
 {
     auto *indices = place.array(Slot::peer_keys, PARPRIM_I32, 2 * n).as<int32_t>();
-    return {indices, indices + n, place.array(Slot::peer_values, PARPRIM_F64, n).as<double>(),
+    return {indices, place.array(Slot::items, PARPRIM_I32, n).as<int32_t>(), indices + n,
+            place.array(Slot::peer_values, PARPRIM_F64, n).as<double>(),
             place.array(Slot::offsets, PARPRIM_I32, n_rows + 1).as<int32_t>()};
 }
 
@@ -60,7 +61,6 @@ void measure_assembly(const Options &options, const Target &target, int64_t size
     const Array values = place.array(Slot::out, PARPRIM_F64, n);
     matrix out = {n_rows, 0, offsets.as<int32_t>(), columns.as<int32_t>(), values.as<double>()};
     AssemblyWork w = {&target, input, make_workspace(place, n, n_rows), &out};
-    w.in.rows = place.array(Slot::items, PARPRIM_I32, n).as<int32_t>();
 
     const uint64_t weight = place.run(n, WeighTriples{input});
     int64_t n_entries = 0; /* the first contender's; weights say nothing of zeros */
@@ -75,14 +75,13 @@ void measure_assembly(const Options &options, const Target &target, int64_t size
         return out.n_entries == n_entries && n_entries <= n &&
                place.run(n_rows, WeighRows{out}) == weight;
     };
-    const auto reset = [&] { place.copy(w.in.rows, input.rows, n * sizeof(int32_t)); };
 
     const parprim_policy policy = policy_for(target);
     const auto call = [&](int64_t) {
         if (!assemble(&policy, &w.in, &w.spare, &out))
             throw std::runtime_error(parprim_last_error());
     };
-    Contest{poison, is_right, reset}.run(options, w, call, result);
+    Contest{poison, is_right}.run(options, w, call, result);
 }
 
 } // namespace

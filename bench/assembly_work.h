@@ -12,7 +12,7 @@ namespace bench
 
 struct Target;
 
-/* A contender may overwrite the triples' rows and the workspace. */
+/* A contender may overwrite the workspace. */
 struct AssemblyWork {
     const Target *target;
     triples in;

@@ -8,17 +8,16 @@ namespace bench
 {
 
 struct Contest {
-    std::function<void()> poison;        /* spoils the outputs, before each contender */
-    std::function<bool()> is_right;      /* after each contender */
-    std::function<void()> reset = [] {}; /* puts the input back, before each call */
+    std::function<void()> poison;   /* spoils the outputs, before each contender */
+    std::function<bool()> is_right; /* after each contender */
 
     template <class W>
     void run(const Options &options, const W &work, const Call &parprim, Result &result) const
     {
         const auto time = [&](const std::string &name, Scratch scratch, const Call &call) {
             poison();
-            const double seconds =
-                median_seconds(options.budget_seconds, scratch, reset, [&] { call(0); });
+            const double seconds = median_seconds(
+                options.budget_seconds, scratch, [] {}, [&] { call(0); });
             if (!is_right())
                 result.failures.push_back(name + "'s output is wrong");
             return seconds;

@@ -20,13 +20,13 @@ struct matrix {
 };
 
 struct workspace {
-    int32_t *order, *columns; /* one for each triple */
-    double *values;           /* one for each triple */
-    int32_t *row_numbers;     /* n_rows + 1 */
+    int32_t *order, *rows, *columns; /* one for each triple */
+    double *values;                  /* one for each triple */
+    int32_t *row_numbers;            /* n_rows + 1 */
 };
 
 /* Sums the triples that share a row and a column, and sets matrix->n_entries. The matrix comes
- * with n_rows and with room for its entries. The triples' rows are left sorted.
+ * with n_rows and with room for its entries.
  *
  * The pattern must be that of element matrices: with (r, c) it has (c, r) and (r, r).
  * If this returns false, parprim_last_error() says why. */

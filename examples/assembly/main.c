@@ -58,6 +58,7 @@ int main(int argc, char **argv)
 
     const struct workspace work = {
         .order = backend_array(n, sizeof *work.order),
+        .rows = backend_array(n, sizeof *work.rows),
         .columns = backend_array(n, sizeof *work.columns),
         .values = backend_array(n, sizeof *work.values),
         .row_numbers = backend_array(n_rows + 1, sizeof *work.row_numbers),
