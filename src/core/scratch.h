@@ -10,8 +10,7 @@ void *pp_scratch(pp_call *call, size_t bytes, parprim_memory kind);
 /* Returns all but the oldest blocks. */
 void pp_return_scratch(pp_job *job, int blocks_kept);
 
-/* Returns the newest blocks as far as they are the device's own, which queued work may still use.
- */
+/* Returns the newest blocks that are the device's own. Queued work may still use them. */
 void pp_return_device_scratch(pp_job *job);
 
 /* Returns one block, given what pp_scratch gave. */
