@@ -55,14 +55,6 @@ parprim_status pp_store_first(pp_job *job, const pp_operand *operand, uint64_t v
     return PARPRIM_OK;
 }
 
-static bool has_staged_operand(const pp_job *job)
-{
-    for (int i = 0; i < job->operand_count; i++)
-        if (job->operands[i].staged)
-            return true;
-    return false;
-}
-
 parprim_status pp_finish(pp_job *job, parprim_status status)
 {
     const pp_device *const device = job->accelerator ? job->accelerator->device : NULL;
@@ -71,7 +63,7 @@ parprim_status pp_finish(pp_job *job, parprim_status status)
         status = pp_last_failure();
     if (device && !job->call.async) {
         /* So that one wait serves for the work and for its scratch. */
-        if (!has_staged_operand(job))
+        if (!pp_has_staged_operand(job))
             pp_return_device_scratch(job);
         /* Also after a failure, since queued copies may still use the caller's arrays. */
         job->quiet = status != PARPRIM_OK;

@@ -187,20 +187,25 @@ parprim_status pp_stage_input(pp_job *job, pp_operand *operand)
     return job->backend->device ? PARPRIM_OK : drain(job);
 }
 
+bool pp_has_staged_operand(const pp_job *job)
+{
+    for (int i = 0; i < job->operand_count; i++)
+        if (job->operands[i].staged)
+            return true;
+    return false;
+}
+
 parprim_status pp_stage_in(pp_job *job)
 {
     if (!job->accelerator && !job->copies_first)
         return PARPRIM_OK;
     job->call.async = job->backend->device && (job->policy_flags & PARPRIM_ASYNC);
 
-    bool any_staged = false;
-    for (int i = 0; i < job->operand_count; i++) {
+    for (int i = 0; i < job->operand_count; i++)
         PP_TRY(pp_plan_staging(job, &job->operands[i]));
-        any_staged |= job->operands[i].staged;
-    }
     for (int i = 0; i < job->operand_count; i++)
         prefetch(job, &job->operands[i]);
-    return any_staged ? bring_in(job) : PARPRIM_OK;
+    return pp_has_staged_operand(job) ? bring_in(job) : PARPRIM_OK;
 }
 
 parprim_status pp_stage_out(pp_job *job)

@@ -7,6 +7,8 @@
 /* Sets each operand's `data`, and decides whether the call can stay asynchronous. */
 parprim_status pp_stage_in(pp_job *job);
 
+bool pp_has_staged_operand(const pp_job *job);
+
 /* Once the backend's work has ended well: copies staged results back, and waits for them. */
 parprim_status pp_stage_out(pp_job *job);
 
