@@ -16,7 +16,7 @@ isa_templates = files(
   'exact/blocks_tmpl.c', 'exact/cells_tmpl.c', 'exact/places_tmpl.c', 'exact/segments_tmpl.c',
   'sort/scatter_tmpl.c', 'sort/words_tmpl.c',
   'move/sequence_tmpl.c',
-  'columns/numbers_tmpl.c',
+  'columns/numbers_tmpl.c', 'columns/starts_tmpl.c',
 )
 element_templates = files(
   'common/keys_tmpl.c',

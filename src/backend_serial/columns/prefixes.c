@@ -35,6 +35,34 @@ static span sampled_string(const pack_context *ctx, int i, int count)
     return (span){string.begin, string.begin + pp_sampled_length(length, ties->count)};
 }
 
+static bool tests_earlier_byte(const void *nodes, int a, int b)
+{
+    return ((const pp_trie_node *)nodes)[a].depth < ((const pp_trie_node *)nodes)[b].depth;
+}
+
+static void prepare_search(const pack_context *ctx)
+{
+    const pp_prefixes *prefixes = ctx->round->prefixes;
+    prefix_search *const search = ctx->search;
+    int64_t longest = HEAD_BYTES;
+    for (int k = 0; k < prefixes->count; k++) {
+        const pp_prefix prefix = prefixes->list[k];
+        prefix_head *const head = memset(&search->heads[k], 0, sizeof *head);
+        memcpy(head->bytes, byte_at(ctx, prefix.offset), pp_min(prefix.length, HEAD_BYTES));
+        memset(head->mask, UINT8_MAX, pp_min(prefix.length, HEAD_BYTES));
+        longest = pp_max(longest, prefix.length);
+    }
+    search->reach = longest + 8;
+
+    /* The sort is stable, so a parent stays before its children. */
+    uint16_t spare[PP_MAX_PREFIXES];
+    search->test_count = 0;
+    for (int k = 0; k < 2 * prefixes->count - 1; k++)
+        if (prefixes->nodes[k].left != k)
+            search->tests[search->test_count++] = (uint16_t)k;
+    pp_sort_few(search->tests, spare, search->test_count, tests_earlier_byte, prefixes->nodes);
+}
+
 void pp_find_prefixes(const pack_context *ctx)
 {
     const int count = pp_string_sample_size(ctx->round->ties.count);
@@ -57,4 +85,5 @@ void pp_find_prefixes(const pack_context *ctx)
                                 .next_byte = (uint8_t)byte_after(ctx, string, lcp)};
     }
     pp_choose_prefixes(&sample, ctx->round->prefixes);
+    prepare_search(ctx);
 }

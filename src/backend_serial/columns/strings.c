@@ -4,12 +4,8 @@
  * the first reads the offsets, and the second reads the bytes and makes the words. */
 #include "backend_serial/columns/strings.h"
 
-enum {
-    /* Prefetching this many rows ahead hides a cache miss. */
-    LEAD = 32,
-    /* Comparing so many bytes takes about as long as making a word. */
-    BYTES_PER_ROW_OF_WORK = 32,
-};
+/* Comparing so many bytes takes about as long as making a word. */
+enum { BYTES_PER_ROW_OF_WORK = 32 };
 
 static inline uint64_t rest_word(const pack_context *ctx, span string, span pivot)
 {
@@ -49,13 +45,6 @@ static void find_strings(const pack_context *ctx, int64_t begin, int64_t n, span
     }
 }
 
-/* Prefetches up to `most` bytes, and the 8 that a load from the last of them may touch. */
-static inline void prefetch_string(const pack_context *ctx, span string, int64_t most)
-{
-    __builtin_prefetch(byte_at(ctx, string.begin), 0, 2); /* null if all strings are empty */
-    pp_prefetch(byte_at(ctx, pp_min(string.begin + most, string.end) + 7), 1);
-}
-
 static void pack_starts(const pack_context *ctx, int64_t n, const span *strings, uint64_t *words)
 {
     const pp_column *column = ctx->column;
@@ -63,50 +52,6 @@ static void pack_starts(const pack_context *ctx, int64_t n, const span *strings,
         prefetch_string(ctx, strings[i + LEAD], 0);
         words[i] = pp_start_word(column, bytes_at(ctx, strings[i].begin),
                                  strings[i].end - strings[i].begin);
-    }
-}
-
-/* The word of a string that the trie has led to prefix k. */
-static inline uint64_t prefixed_word(const pack_context *ctx, bool has_short_codes, span string,
-                                     int k)
-{
-    const pp_prefixes *prefixes = ctx->round->prefixes;
-    const pp_prefix prefix = prefixes->list[k];
-    const int64_t length = string.end - string.begin;
-    if (length >= prefix.length &&
-        memcmp(byte_at(ctx, string.begin), byte_at(ctx, prefix.offset), prefix.length) == 0)
-        return pp_prefixed_word(ctx->column, has_short_codes, k,
-                                bytes_at(ctx, string.begin + prefix.length),
-                                length - prefix.length);
-    const int64_t lcp =
-        common_prefix(ctx, string.begin, prefix.offset, pp_min(length, prefix.length));
-    const uint64_t bytes = bytes_at(ctx, string.begin + lcp);
-    const bool is_above = lcp < length && bytes >> 56 > *byte_at(ctx, prefix.offset + lcp);
-    return pp_gap_word(ctx->column, prefixes, k, lcp, is_above, bytes, length - lcp);
-}
-
-/* A few strings descend the trie together, a level at a time, so that their loads overlap. */
-static void pack_prefixed_starts(const pack_context *ctx, int64_t n, const span *strings,
-                                 uint64_t *words)
-{
-    enum { TOGETHER = LEAD / 2 };
-    const pp_prefixes *prefixes = ctx->round->prefixes;
-    const bool has_short_codes = pp_has_short_codes(prefixes);
-    for (; n > 0; n -= TOGETHER, strings += TOGETHER, words += TOGETHER) {
-        int nodes[TOGETHER] = {0};
-        for (int level = 0; level < prefixes->levels; level++)
-            for (int i = 0; i < TOGETHER; i++)
-                nodes[i] = pp_descend(prefixes, nodes[i], byte_at(ctx, strings[i].begin),
-                                      strings[i].end - strings[i].begin);
-        for (int i = 0; i < pp_min(n, TOGETHER); i++) {
-            const span later = strings[i + LEAD];
-            prefetch_string(ctx, later, PP_CACHE_LINE - 7);
-            if (later.end - later.begin > PP_CACHE_LINE)
-                pp_prefetch(byte_at(ctx, later.begin + PP_CACHE_LINE),
-                            pp_min(later.end - later.begin - 1, STRETCH));
-            words[i] =
-                prefixed_word(ctx, has_short_codes, strings[i], prefixes->nodes[nodes[i]].prefix);
-        }
     }
 }
 
@@ -142,7 +87,7 @@ static void pack_part(void *argument, pp_part part)
     /* Copies that no store can alias. */
     const pp_round round = *given->round;
     const pp_column column = *given->column;
-    const pack_context ctx = {&round, &column, given->last_offset};
+    const pack_context ctx = {&round, &column, given->last_offset, given->search};
     span strings[PP_ROW_BLOCK + LEAD] = {0};
     pp_output output;
     pp_open_part(&output, round.words, sizeof(uint64_t), round.ties.count, part.begin);
@@ -153,7 +98,7 @@ static void pack_part(void *argument, pp_part part)
         if (round.kind == PP_STRING_REST)
             pack_rests(&ctx, at, n, strings, words);
         else if (pp_skips_prefixes(round.prefixes))
-            pack_prefixed_starts(&ctx, n, strings, words);
+            pp_get_pack_prefixed_starts()(&ctx, n, strings, words);
         else
             pack_starts(&ctx, n, strings, words);
         if (round.kind == PP_STRING_START)
@@ -179,7 +124,8 @@ static int64_t grain_for(const pack_context *ctx)
 parprim_status pp_cpu_pack_strings(pp_call *call, const pp_round *round, const pp_column *column,
                                    const pp_column_range *range)
 {
-    pack_context ctx = {round, column, (int64_t)range->high};
+    prefix_search search;
+    pack_context ctx = {round, column, (int64_t)range->high, &search};
     PP_TRY(pp_number_rows(call, &round->ties));
     if (round->prefixes)
         pp_find_prefixes(&ctx);

@@ -4,13 +4,32 @@
 
 #include "backend_serial/columns/rows.h"
 
-/* A common prefix that has lasted this long is left to memcmp, in stretches as long. */
-enum { STRETCH = 256 };
+enum {
+    /* Prefetching this many rows ahead hides a cache miss. */
+    LEAD = 32,
+    /* A common prefix that has lasted this long is left to memcmp, in stretches as long. */
+    STRETCH = 256,
+    HEAD_BYTES = 64,
+};
+
+/* The start of a prefix, and a mask for as many bytes as it has. */
+typedef struct prefix_head {
+    _Alignas(HEAD_BYTES) uint8_t bytes[HEAD_BYTES], mask[HEAD_BYTES];
+} prefix_head;
+
+/* A round's prefixes, as the vector loops search them. */
+typedef struct prefix_search {
+    prefix_head heads[PP_MAX_PREFIXES];
+    uint16_t tests[PP_MAX_PREFIXES]; /* the trie's inner nodes, by their depths */
+    int test_count;
+    int64_t reach; /* covers the longest prefix or a head, and 8 bytes more */
+} prefix_search;
 
 typedef struct pack_context {
     const pp_round *round;
     const pp_column *column;
     int64_t last_offset;
+    prefix_search *search;
 } pack_context;
 
 /* What is left of a string, as offsets into the column's bytes. */
@@ -64,7 +83,19 @@ static inline int64_t common_prefix(const pack_context *ctx, int64_t a, int64_t 
     return most;
 }
 
-/* Sets the round's prefixes from a sample of the tied rows. */
+/* Prefetches up to `most` bytes, and the 8 that a load from the last of them may touch. */
+static inline void prefetch_string(const pack_context *ctx, span string, int64_t most)
+{
+    __builtin_prefetch(byte_at(ctx, string.begin), 0, 2); /* null if all strings are empty */
+    pp_prefetch(byte_at(ctx, pp_min(string.begin + most, string.end) + 7), 1);
+}
+
+/* Sets the round's prefixes, and their search, from a sample of the tied rows. */
 void pp_find_prefixes(const pack_context *ctx);
+
+/* Makes the words of n strings, which LEAD more follow. */
+typedef void pp_pack_prefixed_starts(const pack_context *ctx, int64_t n, const span *strings,
+                                     uint64_t *words);
+PP_DECLARE_PER_ISA(pp_pack_prefixed_starts, pack_prefixed_starts)
 
 #endif

@@ -27,7 +27,8 @@ typedef struct pp_prefix {
 } pp_prefix;
 
 /* A string goes to child left + 1 if its byte at `depth` reaches the threshold, and otherwise to
- * child `left`. A leaf is its own left child, and no byte reaches its threshold. */
+ * child `left`. A child comes after its parent, and tests no earlier byte. A leaf is its own left
+ * child, and no byte reaches its threshold. */
 typedef struct pp_trie_node {
     int32_t depth;
     uint16_t threshold;
