@@ -18,16 +18,21 @@ typedef struct pp_fences {
 
 typedef struct pp_dictionary_header {
     pp_fences fences;
-    unsigned count; /* of the ranks inserted, which passes the capacity in an overflow */
+    unsigned count, below; /* of the exceptions inserted, and of those below the fences */
+    unsigned overflows;    /* how many insertions have failed */
+    unsigned sampled;      /* how many entries a backend made before it read all rows */
 } pp_dictionary_header;
 
 /* Scratch for the exceptions of a numeric column, which columns/dictionary.h explains. */
 typedef struct pp_dictionary {
     int bits; /* there are 2^bits buckets */
     pp_dictionary_header *header;
-    uint64_t *ranks;     /* for each bucket, an exception, or the low fence if it is empty */
-    uint16_t *positions; /* for each bucket that is in use, how many exceptions are less */
-    uint16_t *entries;   /* the buckets that are in use; this array follows `positions` */
+    uint64_t *ranks;     /* for each bucket, an exception, or the low fence if it has none */
+    uint16_t *positions; /* for each bucket that is in use, how many entries are less */
+    /* The buckets that are in use, starting with the low fence's. This array follows `positions`.
+     */
+    uint16_t *entries;
+    uint16_t *row_buckets; /* room for the bucket of each row, or null */
 } pp_dictionary;
 
 /* find_ranges is tried with each of these in turn, until the dictionary does not overflow. */
@@ -58,7 +63,8 @@ typedef struct pp_column_range {
     int64_t first_bad;
     /* Of numbers: how many distinct ranks are outside the fences, and how many of those below. */
     int exceptions, exceptions_below;
-    bool overflowed; /* there were too many, and the other members mean nothing */
+    bool overflowed;    /* there were too many, and the other members mean nothing */
+    bool is_dictionary; /* the fences closed on one rank, so that every row has a bucket */
 } pp_column_range;
 
 /* Some bits of a numeric column's code, as a digit from 0 to `greatest`; see pp_append_field. A
@@ -83,6 +89,12 @@ typedef struct pp_ties {
     /* For each run of unfinished strings, how many of their bytes are known to be equal. */
     int64_t *depths;
 } pp_ties;
+
+/* Whether a field is packed from its rows' buckets, which last only for the first round. */
+PP_PORTABLE bool pp_reads_buckets(const pp_field *field, bool is_first_round)
+{
+    return is_first_round && field->range.is_dictionary && field->range.exceptions;
+}
 
 typedef enum pp_word_kind { PP_NUMBERS, PP_STRING_START, PP_STRING_REST } pp_word_kind;
 
@@ -116,8 +128,9 @@ typedef struct pp_tie_count {
 
 /* Every count is at least 1. Results are in host memory, and ready when the kernel returns. */
 typedef struct pp_column_kernels {
-    /* Finds each column's range and fills its dictionary. It validates a string column's offsets
-     * and does not read its bytes. */
+    /* Finds each column's range and fills its dictionary. If the fences close and there is room, it
+     * writes a bucket for each row, which may be any for a null. It validates a string column's
+     * offsets and does not read its bytes. */
     parprim_status (*find_ranges)(pp_call *call, const pp_column *columns, int count, int64_t n,
                                   pp_fence_source source, pp_column_range *ranges);
     /* Appends the fields to each row's word, which starts as 0 unless the kernel `extends` the

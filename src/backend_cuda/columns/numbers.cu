@@ -63,7 +63,7 @@ PP_DEVICE void compact(Compact (&results)[row_batch],
     using Rank = typename Source::Rank;
     const pp_dictionary &dictionary = field.column.dictionary;
     const Rank low = field.range.low, span = field.range.high - field.range.low;
-    const Compact below = low - field.range.exceptions_below, above = below + span + 1;
+    const Compact below = low - field.range.exceptions_below, above = below + span;
     unsigned positions[row_batch], any_position = 0;
 #pragma unroll
     for (int i = 0; i < row_batch; i++) {
@@ -142,12 +142,35 @@ PP_DEVICE void append(Word (&words)[row_batch], Index (&rows)[row_batch], const 
         append_compact(Rank());
 }
 
-// Keeps memory busy while the block works on the field before.
-PP_DEVICE void prefetch(const pp_column &column, int64_t first_row, int rows)
+template <class Index, class Word>
+PP_DEVICE void append_buckets(Word (&words)[row_batch], const Index (&rows)[row_batch],
+                              const pp_field &field)
 {
-    const int size = pp_type_size(column.type);
-    if (column.data)
-        prefetch_to_l2(static_cast<const char *>(column.data) + first_row * size, rows * size);
+    const pp_dictionary &dictionary = field.column.dictionary;
+    const uint32_t first = field.range.low - field.range.exceptions_below;
+    uint32_t ranks[row_batch];
+#pragma unroll
+    for (int i = 0; i < row_batch; i++)
+        ranks[i] = __ldg(dictionary.row_buckets + rows[i]);
+    const unsigned nulls = flag_nulls(field.column, rows);
+#pragma unroll
+    for (uint32_t &rank : ranks)
+        rank = first + __ldg(dictionary.positions + rank) % PP_COLLIDED;
+    const NarrowField narrow(field);
+#pragma unroll
+    for (int i = 0; i < row_batch; i++)
+        words[i] = narrow.append(words[i], ranks[i], !(nulls >> i & 1));
+}
+
+// Keeps memory busy in the first round, while the block works on the field before.
+PP_DEVICE void prefetch(const pp_field &field, int64_t first_row, int rows)
+{
+    const pp_column &column = field.column;
+    const bool reads_buckets = pp_reads_buckets(&field, true);
+    const void *const items = reads_buckets ? column.dictionary.row_buckets : column.data;
+    const int size = reads_buckets ? sizeof(uint16_t) : pp_type_size(column.type);
+    if (items)
+        prefetch_to_l2(static_cast<const char *>(items) + first_row * size, rows * size);
 }
 
 // Looking up exceptions takes more registers, which other tables are spared.
@@ -171,8 +194,10 @@ __global__ void __launch_bounds__(column_threads, HasExceptions ? 3 : 4)
         const pp_field &field = given.fields[f];
         make_opaque(rows);
         if (!ties.runs && threadIdx.x == 0 && f + 1 < given.count)
-            prefetch(given.fields[f + 1].column, first, last + 1);
-        if (field.column.data)
+            prefetch(given.fields[f + 1], first, last + 1);
+        if (pp_reads_buckets(&field, !ties.runs))
+            append_buckets(words, rows, field);
+        else if (field.column.data)
             with_numbers(field.column,
                          [&](auto numbers) { append<HasExceptions>(words, rows, field, numbers); });
         else
@@ -195,8 +220,9 @@ parprim_status pack_numbers(pp_call *call, const pp_round *round, const pp_field
 {
     Fields given = {{}, count, extends};
     std::copy_n(fields, count, given.fields);
-    const bool has_exceptions = std::any_of(
-        fields, fields + count, [](const pp_field &field) { return field.range.exceptions; });
+    const bool has_exceptions = std::any_of(fields, fields + count, [&](const pp_field &field) {
+        return field.range.exceptions && !pp_reads_buckets(&field, !round->ties.runs);
+    });
     return with_unsigned(round->ties.item_size, [&](auto index) {
         return with_unsigned(round->word_size, [&](auto word) {
             using Index = decltype(index);

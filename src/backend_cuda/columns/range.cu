@@ -1,10 +1,10 @@
 // find_ranges: the range and the exceptions of each numeric column, as core/columns/dictionary.h
 // defines them, and the first bad offset of each string column, for a batch of columns at once.
 //
-// One block for each column samples it and sets its fences. The pass over the rows is a grid-stride
-// reduction. Like a privatised histogram, each block gathers exceptions in a hash table in shared
-// memory, and merges that into the column's dictionary at the end. If there were any, a last kernel
-// finds the position of each by counting the lesser ones.
+// One block for each column samples it, sets its fences, and enters the sample's exceptions. The
+// pass over the rows is a grid-stride reduction. Each block keeps a copy of the dictionary's
+// buckets in shared memory, and goes to the dictionary itself only for a rank that is new to it. If
+// there were exceptions, a last kernel finds the position of each by counting the lesser ones.
 #include "backend_cuda/columns/columns.cuh"
 #include "backend_cuda/device/team.cuh"
 #include "core/columns/dictionary.h"
@@ -19,19 +19,19 @@ enum { INVERTED_LOW, HIGH, EXCEPTIONS, EXCEPTIONS_BELOW, COLUMN_COUNTERS };
 constexpr int INVERTED_FIRST_BAD = EXCEPTIONS;
 static_assert(PP_COLUMN_BATCH * COLUMN_COUNTERS <= Workspace::most_counters);
 
-// An overflow sets this bit in the count of exceptions.
-constexpr unsigned long long overflow_flag = 1ull << 32;
+// These bits are set in the count of exceptions.
+constexpr unsigned long long dictionary_flag = 1ull << 32, overflow_flag = 1ull << 33;
 
 // Large blocks leave most of the L1 cache free, since each has one table.
 constexpr int range_threads = 512, range_blocks_for_each_multiprocessor = 2;
 constexpr int range_tile_rows = range_threads * row_batch;
-constexpr int block_table_bits = PP_MAX_DICTIONARY_BITS - 1;
 
 struct Batch {
     pp_column columns[PP_COLUMN_BATCH];
     int64_t n;
     pp_fence_source source;
     int blocks_for_each;
+    int cached_bits; // of a BucketCache
 
     PP_DEVICE int64_t first_row() const
     {
@@ -63,16 +63,11 @@ PP_DEVICE pp_fences quartiles_in_warp(const pp_sample_summary &sample)
 }
 
 // For all threads of the block: fills in the summary, and returns its quartiles.
-PP_DEVICE pp_fences summarise_sample(const pp_column &column, int64_t n, pp_sample_summary &sample)
+PP_DEVICE pp_fences summarise_sample(uint64_t rank, bool is_sampled, pp_sample_summary &sample)
 {
     constexpr int bits = 10;
     __shared__ uint64_t seen[1 << bits];
     __shared__ int times[1 << bits];
-    const int size = pp_sample_size(n);
-    const int64_t row = pp_sampled_row(threadIdx.x % size, size, n);
-    uint64_t rank;
-    with_numbers(column, [&](auto numbers) { rank = numbers.rank(row); });
-    const bool is_sampled = threadIdx.x < size && pp_is_valid(&column, row);
     for (int i = threadIdx.x; i < 1 << bits; i += PP_MAX_SAMPLES)
         seen[i] = times[i] = 0;
     if (threadIdx.x == 0)
@@ -83,7 +78,7 @@ PP_DEVICE pp_fences summarise_sample(const pp_column &column, int64_t n, pp_samp
     const uint64_t key = rank ? rank : PP_GOLDEN_RATIO_64;
     int bucket = pp_home_bucket(key, sizeof key, bits);
     const pp_insertion outcome =
-        is_sampled ? pp_insert_rank(seen, bits, 0, key, &bucket) : PP_OVERFLOWED;
+        is_sampled ? pp_insert_rank(seen, bits, 0, -1, key, &bucket) : PP_OVERFLOWED;
     if (outcome != PP_OVERFLOWED)
         atomicAdd(times + bucket, 1);
     if (outcome == PP_INSERTED)
@@ -100,88 +95,113 @@ PP_DEVICE pp_fences summarise_sample(const pp_column &column, int64_t n, pp_samp
     return quartiles;
 }
 
-// Sets a column's fences, and empties its dictionary.
+// Sets a column's fences, and starts its dictionary. The sample's exceptions are the frequent ones,
+// which all threads of the next kernel would otherwise try to insert at once.
 __global__ void __launch_bounds__(PP_MAX_SAMPLES) fence_kernel(const __grid_constant__ Batch batch)
 {
     __shared__ pp_sample_summary sample;
-    __shared__ uint64_t vacant;
+    __shared__ pp_fences fences;
     const pp_column &column = batch.columns[blockIdx.x];
     const pp_dictionary &dictionary = column.dictionary;
     release_next_kernel();
     if (pp_is_string(column.type))
         return;
+    const int size = pp_sample_size(batch.n);
+    const int64_t row = pp_sampled_row(threadIdx.x % size, size, batch.n);
+    uint64_t rank;
+    with_numbers(column, [&](auto numbers) { rank = numbers.rank(row); });
+    const bool is_sampled = threadIdx.x < size && pp_is_valid(&column, row);
     if (batch.source == PP_FENCES_FROM_EXCEPTIONS && threadIdx.x == 0)
         pp_sample_exceptions(&dictionary, &sample);
     __syncthreads();
     const pp_fences quartiles = batch.source == PP_FENCES_FROM_SAMPLE
-                                    ? summarise_sample(column, batch.n, sample)
+                                    ? summarise_sample(rank, is_sampled, sample)
                                     : quartiles_in_warp(sample);
     if (threadIdx.x == 0) {
-        const pp_fences fences = pp_choose_fences(&column, batch.source, &sample, quartiles);
-        *dictionary.header = {fences, 0};
-        vacant = fences.low;
+        fences = pp_choose_fences(&column, batch.source, &sample, quartiles);
+        pp_set_fences(&column, fences);
     }
     __syncthreads();
     for (int i = threadIdx.x; i < 1 << dictionary.bits >> 1; i += PP_MAX_SAMPLES)
-        reinterpret_cast<ulonglong2 *>(dictionary.ranks)[i] = {vacant, vacant};
+        reinterpret_cast<ulonglong2 *>(dictionary.ranks)[i] = {fences.low, fences.low};
+
+    const bool is_exception = is_sampled && (rank < fences.low || rank > fences.high);
+    if (!__syncthreads_or(is_exception))
+        return;
+    if (is_exception)
+        pp_add_exception(&column, rank);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        dictionary.header->sampled = min(PP_LOAD_RELAXED(unsigned, &dictionary.header->count),
+                                         unsigned(pp_dictionary_capacity(&dictionary)));
 }
 
 // ---- Ranges ----
 
-// The exceptions that one block has met.
-struct BlockTable {
-    uint64_t *buckets;
-    unsigned *count;
-    int bits;
-    unsigned capacity;
-    uint64_t vacant;
+// A block's direct-mapped cache of the dictionary's buckets. It holds them all unless shared memory
+// is small. The buckets that one search probes are near each other, so none of them share a slot.
+struct BucketCache {
+    const pp_column &column;
+    uint64_t *slots;
+    int last_slot;
+    uint64_t fence;
+
+    PP_DEVICE uint64_t operator[](int bucket) const { return slots[bucket & last_slot]; }
+
+    PP_DEVICE void keep(int bucket, uint64_t rank) const
+    {
+        atomicExch(reinterpret_cast<unsigned long long *>(slots) + (bucket & last_slot), rank);
+    }
 
     // For all threads of the block.
-    PP_DEVICE void clear() const
+    PP_DEVICE void start() const
     {
-        for (int i = threadIdx.x; i < 1 << bits; i += range_threads)
-            buckets[i] = vacant;
-        if (threadIdx.x == 0)
-            *count = 0;
+        const pp_dictionary &dictionary = column.dictionary;
+        const int sampled = dictionary.header->sampled;
+        for (int i = threadIdx.x; i <= last_slot; i += range_threads)
+            slots[i] = fence;
+        __syncthreads();
+        if (threadIdx.x < sampled)
+            fetch(dictionary.entries[1 + threadIdx.x]);
         __syncthreads();
     }
 
-    PP_DEVICE bool has_overflowed() const { return PP_LOAD_RELAXED(unsigned, count) > capacity; }
-
-    template <class Rank>
-    PP_DEVICE bool has_at_home(Rank rank) const
+    PP_DEVICE void fetch(int bucket) const
     {
-        return Rank(buckets[pp_home_bucket(rank, sizeof rank, bits)]) == rank;
+        keep(bucket, PP_LOAD_RELAXED(uint64_t, column.dictionary.ranks + bucket));
     }
 
     template <class Rank>
-    PP_DEVICE void insert(Rank rank) const
+    PP_DEVICE int home_of(Rank rank) const
     {
-        int bucket = pp_home_bucket(rank, sizeof rank, bits);
-        const pp_insertion outcome = pp_insert_rank(buckets, bits, vacant, rank, &bucket);
-        if (outcome != PP_PRESENT)
-            atomicAdd(count, outcome == PP_INSERTED ? 1 : capacity + 1);
+        return pp_home_bucket(rank, sizeof rank, column.dictionary.bits);
     }
 
-    // For all threads of the block. After an overflow, the dictionary needs only a sample.
-    PP_DEVICE void merge_into(const pp_column &column, unsigned long long *counters) const
+    // Does what pp_add_exception does, and also takes the low fence.
+    template <class Rank>
+    PP_DEVICE int find(Rank rank) const
     {
-        __syncthreads();
-        bool overflowed = has_overflowed();
-        const int end = !*count ? 0 : overflowed ? min(64, 1 << bits) : 1 << bits;
-        for (int i = threadIdx.x; i < end; i += range_threads) {
-            const uint64_t rank = buckets[i];
-            const pp_insertion outcome =
-                rank == vacant ? PP_PRESENT : pp_add_exception(&column, rank);
-            overflowed |= outcome == PP_OVERFLOWED;
-            if (outcome == PP_INSERTED) {
-                atomicAdd(counters + EXCEPTIONS, 1);
-                if (rank < vacant)
-                    atomicAdd(counters + EXCEPTIONS_BELOW, 1);
-            }
+        const int bits = column.dictionary.bits, home = home_of(rank);
+        if (rank == fence)
+            return home;
+        for (int probe = 1, bucket = home; probe <= PP_MAX_PROBES; probe++) {
+            const Rank cached = (*this)[bucket];
+            if (cached == rank)
+                return bucket;
+            if (cached == fence && bucket != home_of(Rank(fence)))
+                break;
+            bucket = pp_next_bucket(bucket, probe, bits);
         }
-        if (__syncthreads_or(overflowed) && threadIdx.x == 0)
-            atomicOr(counters + EXCEPTIONS, overflow_flag);
+        const int found = pp_add_exception(&column, rank);
+        if (found < 0)
+            return found;
+        // The next search needs the buckets on the way too.
+        keep(found, rank);
+        for (int probe = 1, bucket = home; bucket != found; probe++) {
+            fetch(bucket);
+            bucket = pp_next_bucket(bucket, probe, bits);
+        }
+        return found;
     }
 };
 
@@ -191,7 +211,14 @@ template <class Rank, class Source>
 PP_DEVICE bool load_ranks(Rank (&ranks)[row_batch], const pp_column &column, Source numbers,
                           int64_t first, int64_t n)
 {
-    const int64_t row = first + threadIdx.x;
+    const int64_t row = first + opaque(threadIdx.x);
+    if (first + range_tile_rows <= n && !column.validity) {
+#pragma unroll
+        for (int i = 0; i < row_batch; i++)
+            ranks[i] = numbers.bits(row + i * range_threads);
+        numbers.to_ranks(ranks);
+        return true;
+    }
     const int left = min(n - row, int64_t(range_tile_rows));
     unsigned valid = (1u << ceil_div(max(left, 0), range_threads)) - 1;
 #pragma unroll
@@ -247,69 +274,105 @@ PP_DEVICE bool widen(Range<Rank> &range, Range<Rank> fences, const Rank (&ranks)
     return true;
 }
 
-// An empty bucket holds the low fence, so that rank is usually found too.
-template <class Rank>
-PP_DEVICE bool has_all_at_home(const BlockTable &table, const Rank (&ranks)[row_batch])
-{
-    bool has_all = true;
-#pragma unroll
-    for (const Rank rank : ranks)
-        has_all &= table.has_at_home(rank);
-    return has_all;
-}
-
-// Finds this thread's part of the range, and puts its exceptions in the table.
+// Finds this thread's part of the range, and adds its exceptions to the dictionary.
 template <class Source>
-PP_DEVICE Range<uint64_t> scan_rows(const Batch &batch, const pp_column &column, Source numbers,
-                                    pp_fences given, const BlockTable &table)
+PP_DEVICE Range<uint64_t> find_range(const Batch &batch, Source numbers, pp_fences given,
+                                     const BucketCache &cache)
 {
     using Rank = typename Source::Rank;
     const Range<Rank> fences = {Rank(given.low), Rank(given.high)};
     Range<Rank> range = {~Rank(0), 0};
-    for (int64_t first = batch.first_row(); first < batch.n && !table.has_overflowed();
-         first += batch.stride()) {
+    for (int64_t first = batch.first_row(); first < batch.n; first += batch.stride()) {
         if (threadIdx.x == 0)
-            batch.prefetch_tile(column, first + batch.stride());
+            batch.prefetch_tile(cache.column, first + batch.stride());
         Rank ranks[row_batch];
-        if (!load_ranks(ranks, column, numbers, first, batch.n))
+        if (!load_ranks(ranks, cache.column, numbers, first, batch.n) ||
+            !widen(range, fences, ranks))
             continue;
-        // Fences that have closed on one rank leave no range to find.
-        if (fences.low == fences.high) {
-            range = fences;
-            if (has_all_at_home(table, ranks))
-                continue;
-        } else if (!widen(range, fences, ranks)) {
-            continue;
-        }
         unsigned unknown = 0;
         make_opaque(ranks);
 #pragma unroll
         for (int i = 0; i < row_batch; i++)
-            unknown |= (!fences.has(ranks[i]) & !table.has_at_home(ranks[i])) << i;
-        for (; unknown && !table.has_overflowed(); unknown &= unknown - 1)
-            table.insert(select(ranks, __ffs(unknown) - 1));
+            unknown |= (!fences.has(ranks[i]) & (Rank(cache[cache.home_of(ranks[i])]) != ranks[i]))
+                       << i;
+        for (; unknown; unknown &= unknown - 1)
+            if (cache.find(select(ranks, __ffs(unknown) - 1)) < 0)
+                return {};
     }
     return {range.low <= range.high ? range.low : UINT64_MAX, range.high};
+}
+
+// Fences that have closed on one rank leave no range to find, but a bucket for each row. That is
+// first taken to be its home, and written again if it is not.
+template <class Source>
+PP_DEVICE void find_buckets(const Batch &batch, Source numbers, const BucketCache &cache)
+{
+    using Rank = typename Source::Rank;
+    uint16_t *const row_buckets = cache.column.dictionary.row_buckets;
+    for (int64_t first = batch.first_row(); first < batch.n; first += batch.stride()) {
+        if (threadIdx.x == 0)
+            batch.prefetch_tile(cache.column, first + batch.stride());
+        const int64_t row = first + opaque(threadIdx.x);
+        const int left = row_buckets ? min(batch.n - row, int64_t(range_tile_rows)) : 0;
+        Rank ranks[row_batch];
+        const bool has_rows = load_ranks(ranks, cache.column, numbers, first, batch.n);
+        int homes[row_batch];
+        unsigned unknown = 0;
+#pragma unroll
+        for (int i = 0; i < row_batch; i++) {
+            homes[i] = cache.home_of(ranks[i]);
+            unknown |= (Rank(cache[homes[i]]) != ranks[i]) << i;
+        }
+#pragma unroll
+        for (int i = 0; i < row_batch; i++)
+            if (i * range_threads < left)
+                row_buckets[row + i * range_threads] = homes[i];
+        for (; has_rows && unknown; unknown &= unknown - 1) {
+            const int i = __ffs(unknown) - 1, bucket = cache.find(select(ranks, i));
+            if (bucket < 0)
+                return;
+            if (i * range_threads < left)
+                row_buckets[row + i * range_threads] = bucket;
+        }
+    }
+}
+
+// For one thread of each block, after the block's insertions. The counts only grow.
+PP_DEVICE void report_exceptions(const pp_dictionary_header &header, unsigned long long *counters)
+{
+    const unsigned long long count =
+        PP_LOAD_RELAXED(unsigned, &header.count) |
+        (header.fences.low == header.fences.high ? dictionary_flag : 0) |
+        (PP_LOAD_RELAXED(unsigned, &header.overflows) ? overflow_flag : 0);
+    const unsigned long long below = PP_LOAD_RELAXED(unsigned, &header.below);
+    if (count)
+        atomicMax(counters + EXCEPTIONS, count), atomicMax(counters + EXCEPTIONS_BELOW, below);
 }
 
 PP_DEVICE void range_of_numbers(const Batch &batch, const pp_column &column,
                                 unsigned long long *counters)
 {
-    __shared__ uint64_t buckets[1 << block_table_bits];
-    __shared__ unsigned count;
-    const pp_fences fences = batch.source == PP_NO_FENCES
-                                 ? pp_fences{0, pp_greatest_rank(column.type)}
-                                 : column.dictionary.header->fences;
-    const BlockTable table = {buckets, &count, min(column.dictionary.bits, block_table_bits),
-                              unsigned(pp_dictionary_capacity(&column.dictionary)), fences.low};
-    table.clear();
-    Range<uint64_t> range;
-    with_numbers(column,
-                 [&](auto numbers) { range = scan_rows(batch, column, numbers, fences, table); });
-    table.merge_into(column, counters);
+    extern __shared__ uint64_t slots[];
+    const bool has_fences = batch.source != PP_NO_FENCES;
+    const pp_fences fences =
+        has_fences ? column.dictionary.header->fences : pp_fences{0, pp_greatest_rank(column.type)};
+    const BucketCache cache = {column, slots, (1 << batch.cached_bits) - 1, fences.low};
+    if (has_fences)
+        cache.start();
+    Range<uint64_t> range = {fences.low, fences.high};
+    with_numbers(column, [&](auto numbers) {
+        if (fences.low == fences.high)
+            find_buckets(batch, numbers, cache);
+        else
+            range = find_range(batch, numbers, fences, cache);
+    });
+    __syncthreads();
     Block::join_ranges(range.low, range.high);
-    if (threadIdx.x == 0)
-        atomicMax(counters + INVERTED_LOW, ~range.low), atomicMax(counters + HIGH, range.high);
+    if (threadIdx.x != 0)
+        return;
+    atomicMax(counters + INVERTED_LOW, ~range.low), atomicMax(counters + HIGH, range.high);
+    if (has_fences)
+        report_exceptions(*column.dictionary.header, counters);
 }
 
 PP_DEVICE void range_of_strings(const Batch &batch, const pp_column &column,
@@ -351,14 +414,13 @@ __global__ void __launch_bounds__(range_threads, range_blocks_for_each_multiproc
 
 // ---- Positions ----
 
-struct ExceptionCounts {
+struct EntryCounts {
     int of_column[PP_COLUMN_BATCH];
 };
 
-// A warp takes one exception, and compares it with all the others.
+// A warp takes one entry, and compares it with all the others.
 __global__ void __launch_bounds__(column_threads)
-    position_kernel(const __grid_constant__ Batch batch,
-                    const __grid_constant__ ExceptionCounts counts)
+    position_kernel(const __grid_constant__ Batch batch, const __grid_constant__ EntryCounts counts)
 {
     const int c = blockIdx.x / batch.blocks_for_each, count = counts.of_column[c];
     const int entry = blockIdx.x % batch.blocks_for_each * column_warps + warp_id();
@@ -390,8 +452,9 @@ pp_column_range read_range(const pp_column &column, const unsigned long long *co
     else if (counters[EXCEPTIONS] & overflow_flag)
         range.overflowed = true;
     else
-        range.exceptions = counters[EXCEPTIONS],
-        range.exceptions_below = counters[EXCEPTIONS_BELOW];
+        range.exceptions = uint32_t(counters[EXCEPTIONS]),
+        range.exceptions_below = counters[EXCEPTIONS_BELOW],
+        range.is_dictionary = counters[EXCEPTIONS] & dictionary_flag;
     return range;
 }
 
@@ -412,18 +475,24 @@ parprim_status find_ranges(pp_call *call, const pp_column *columns, int count, i
                             std::any_of(columns, columns + count, [](const pp_column &column) {
                                 return !pp_is_string(column.type);
                             });
-    if (has_fences)
+    Grid grid = {batch.blocks_for_each * count, range_threads};
+    if (has_fences) {
+        batch.cached_bits = columns[0].dictionary.bits;
+        while (sizeof(uint64_t) << batch.cached_bits >
+               size_t(session.gpu->max_dynamic_shared_bytes))
+            batch.cached_bits--;
+        grid.start = Start::early;
+        grid.shared_bytes = sizeof(uint64_t) << batch.cached_bits;
+        PP_TRY(allow_shared_bytes(session, range_kernel, grid.shared_bytes));
         PP_TRY(launch(session, fence_kernel, {count, PP_MAX_SAMPLES}, batch));
+    }
     const unsigned long long *results;
-    PP_TRY(launch_and_read(
-        session, results, range_kernel,
-        {batch.blocks_for_each * count, range_threads, has_fences ? Start::early : Start::in_order},
-        batch));
+    PP_TRY(launch_and_read(session, results, range_kernel, grid, batch));
 
-    ExceptionCounts counts = {};
+    EntryCounts counts = {};
     for (int c = 0; c < count; c++) {
         ranges[c] = read_range(columns[c], results + c * COLUMN_COUNTERS);
-        counts.of_column[c] = ranges[c].exceptions;
+        counts.of_column[c] = ranges[c].exceptions ? 1 + ranges[c].exceptions : 0;
     }
     batch.blocks_for_each =
         ceil_div(*std::max_element(counts.of_column, counts.of_column + count), column_warps);

@@ -30,7 +30,9 @@ PP_DECLARE_PER_ISA(pp_append_numbers, append_numbers)
 typedef struct pp_rank_kernels {
     /* Gives the range of a part's ranks within the fences, and adds the others to the column's
      * dictionary. It stops if that overflows. */
-    pp_column_range (*find_range)(const pp_column *column, pp_fences fences, pp_part part);
+    pp_fences (*find_range)(const pp_column *column, pp_fences fences, pp_part part);
+    /* The same for fences that have closed on one rank. It also notes the rows' buckets. */
+    void (*find_buckets)(const pp_column *column, pp_part part);
     /* Writes the ranks of n numbers, with each exception's replaced by its pp_compact_rank, as
      * integers of at least 32 bits. It writes whole groups of 64, and anything for a null. */
     void (*compact)(void *ranks, const pp_field *field, const void *numbers, const uint64_t *nulls,

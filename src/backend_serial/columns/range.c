@@ -6,7 +6,6 @@
 #include "backend_serial/columns/rows.h"
 #include "core/columns/dictionary.h"
 
-/* A part of a numeric column is bad if the dictionary has overflowed. */
 typedef struct part_range {
     uint64_t low, high;
     int64_t first_bad;
@@ -87,7 +86,7 @@ static pp_fences start_dictionary(const pp_column *column, int64_t n, pp_fence_s
                                     ? summarise_sample(column, n, &sample)
                                     : quartiles_of(&sample);
     const pp_fences fences = pp_choose_fences(column, source, &sample, quartiles);
-    *dictionary.header = (pp_dictionary_header){fences, 0};
+    pp_set_fences(column, fences);
     for (int bucket = 0; bucket < 1 << dictionary.bits; bucket++)
         dictionary.ranks[bucket] = fences.low;
     return fences;
@@ -102,16 +101,16 @@ static bool has_lesser_rank(const void *ranks, int a, int b)
 static void finish_dictionary(const pp_column *column, pp_column_range *range)
 {
     const pp_dictionary dictionary = column->dictionary;
-    const int count = range->exceptions = (int)dictionary.header->count;
+    range->exceptions = (int)dictionary.header->count;
+    range->exceptions_below = (int)dictionary.header->below;
+    const int count = 1 + range->exceptions;
     pp_sort_few(dictionary.entries, dictionary.positions, count, has_lesser_rank, dictionary.ranks);
     for (int i = 0; i < count; i++)
         dictionary.positions[dictionary.entries[i]] = (uint16_t)i;
     for (int i = 0; i < count; i++) {
-        const uint64_t rank = dictionary.ranks[dictionary.entries[i]];
-        const int home = pp_home_bucket(rank, pp_type_size(column->type), dictionary.bits);
+        const int home = pp_home_in(column, dictionary.ranks[dictionary.entries[i]]);
         if (home != dictionary.entries[i])
             dictionary.positions[home] |= PP_COLLIDED;
-        range->exceptions_below += rank < dictionary.header->fences.low;
     }
 }
 
@@ -120,10 +119,13 @@ static void finish_dictionary(const pp_column *column, pp_column_range *range)
 static void range_of_numbers(void *argument, pp_part part)
 {
     range_context *ctx = argument;
-    const pp_column_range range =
-        pp_get_rank_kernels(ctx->column->type)->find_range(ctx->column, ctx->fences, part);
-    ctx->parts[part.number] =
-        (part_range){range.low, range.high, range.overflowed ? 0 : PP_NONE_BAD};
+    const pp_rank_kernels *kernels = pp_get_rank_kernels(ctx->column->type);
+    pp_fences range = ctx->fences;
+    if (range.low == range.high)
+        kernels->find_buckets(ctx->column, part);
+    else
+        range = kernels->find_range(ctx->column, range, part);
+    ctx->parts[part.number] = (part_range){range.low, range.high, PP_NONE_BAD};
 }
 
 static pp_segments strings_of(const pp_column *column)
@@ -169,7 +171,8 @@ static pp_column_range find_range(pp_call *call, const pp_column *column, int64_
     ctx.fences = source == PP_NO_FENCES ? (pp_fences){0, pp_greatest_rank(column->type)}
                                         : start_dictionary(column, n, source);
     const part_range all = join_parts(call, n, range_of_numbers, &ctx);
-    pp_column_range range = {all.low, all.high, .overflowed = all.first_bad != PP_NONE_BAD};
+    pp_column_range range = {all.low, all.high, .is_dictionary = ctx.fences.low == ctx.fences.high};
+    range.overflowed = source != PP_NO_FENCES && column->dictionary.header->overflows;
     if (source != PP_NO_FENCES && !range.overflowed)
         finish_dictionary(column, &range);
     return range;

@@ -2,15 +2,15 @@
  * the exceptions their compact ranks. core/columns/dictionary.h defines both.
  *
  * They take a group of 64 rows at a time, and a group that lies within the range needs one test.
- * Exceptions are looked up as in a vectorised hash join: one gather reads each lane's home bucket,
- * and only the lanes that it does not settle go on to scalar code. */
+ * Exceptions are looked up as in a vectorised hash join: one loop reads each rank's home bucket,
+ * and only the ranks that it does not settle are searched for. */
 #include "backend_serial/columns/rows.h"
 #include "backend_serial/common/rank.h"
 #include "core/columns/dictionary.h"
 
 enum {
     GROUP_VECTORS = PP_WORD_FLAGS / LANES,
-    /* Comparing with this many exceptions, one after another, is faster than a gather. */
+    /* Comparing with this many exceptions, one after another, is faster than hashing. */
     MAX_LISTED = 6,
 };
 
@@ -72,27 +72,69 @@ PP_INLINE uint64_t flag_outside(const group *g, lane low, lane high)
     return flags;
 }
 
-/* Reads the item of each rank's home bucket from the dictionary's ranks or positions, whose items
- * have `size` bytes. Above a position, a lane may hold anything. AVX2's gathers are slower than
- * scalar loads on many processors. */
-PP_INLINE void gather_homes(group *found, const void *items, size_t size, const group *g, int bits)
+PP_INLINE void find_homes(uint16_t *homes, const group *g, int bits)
 {
-#if defined(__AVX512F__)
-#define GATHER PP_PASTE(PP_PASTE(_mm512_i, LANE_BITS, gather), _epi, LANE_BITS)
+    for (int i = 0; i < PP_WORD_FLAGS; i++)
+        homes[i] = (uint16_t)PP_HOME_BUCKET(LANE_BITS, g->lanes[i], bits);
+}
+
+/* Flags the ranks that are in their home buckets. Scalar loads are as quick as a gather
+ * instruction, and twice as quick where microcode guards that. */
+PP_INLINE uint64_t flag_at_home(const group *g, const uint64_t *buckets, const uint16_t *homes)
+{
+    group found;
     PP_UNROLL
-    for (int v = 0; v < GROUP_VECTORS; v++) {
-        const __m512i homes = (__m512i)PP_HOME_BUCKET(LANE_BITS, g->vectors[v], bits);
-        found->vectors[v] = (vec)(size == 8 ? GATHER(homes, items, 8) : GATHER(homes, items, 2));
+    for (int i = 0; i < PP_WORD_FLAGS; i++)
+        found.lanes[i] = (lane)PP_LOAD_RELAXED(uint64_t, buckets + homes[i]);
+    uint64_t flags = 0;
+    PP_UNROLL
+    for (int v = 0; v < GROUP_VECTORS; v++)
+        flags |= lane_bits((vec)(found.vectors[v] == g->vectors[v])) << v * LANES;
+    return flags;
+}
+
+/* ---- Finding buckets ---- */
+
+/* Corrects the buckets of the flagged ranks, and returns false if the dictionary overflows. */
+static bool search_further(const group *g, uint64_t flags, const pp_column *column,
+                           uint16_t *buckets)
+{
+    const pp_dictionary dictionary = column->dictionary;
+    while (flags) {
+        const int i = pp_take_flag(&flags);
+        int bucket = pp_next_bucket(buckets[i], 1, dictionary.bits);
+        if (PP_LOAD_RELAXED(uint64_t, dictionary.ranks + bucket) != g->lanes[i])
+            bucket = pp_add_exception(column, g->lanes[i]);
+        if (bucket < 0)
+            return false;
+        buckets[i] = (uint16_t)bucket;
     }
-#else
-    PP_UNROLL_4
-    for (int i = 0; i < PP_WORD_FLAGS; i++) {
-        const lane home = PP_HOME_BUCKET(LANE_BITS, g->lanes[i], bits);
-        found->lanes[i] = size == 8
-                              ? (lane)PP_LOAD_RELAXED(uint64_t, (const uint64_t *)items + home)
-                              : PP_LOAD_RELAXED(uint16_t, (const uint16_t *)items + home);
+    return true;
+}
+
+static void find_buckets(const pp_column *column, pp_part part)
+{
+    const lane flip = (lane)pp_kernel_flip(column->type, false);
+    const pp_dictionary dictionary = column->dictionary;
+    for (int64_t at = part.begin; at < part.end; at += PP_WORD_FLAGS) {
+        const int64_t count = pp_min(PP_WORD_FLAGS, part.end - at);
+        _Alignas(vec) uint16_t buckets[PP_WORD_FLAGS];
+        group g;
+        load_group(&g, (const key *)column->data + at, count, flip);
+        find_homes(buckets, &g, dictionary.bits);
+        uint64_t others = pp_all_flags(count) & ~flag_at_home(&g, dictionary.ranks, buckets);
+        if (others && column->validity)
+            others &= ~pp_null_flags(column, at, count);
+        if (others && !search_further(&g, others, column, buckets))
+            return;
+        if (!dictionary.row_buckets)
+            continue;
+        pp_prefetch_ahead(dictionary.row_buckets + at, sizeof buckets);
+        if (count == PP_WORD_FLAGS)
+            memcpy(dictionary.row_buckets + at, buckets, sizeof buckets);
+        else
+            memcpy(dictionary.row_buckets + at, buckets, count * sizeof *buckets);
     }
-#endif
 }
 
 /* ---- Finding a range ---- */
@@ -107,15 +149,12 @@ typedef struct exception_list {
 PP_INLINE uint64_t flag_known(const group *g, const pp_dictionary *dictionary,
                               const exception_list *met)
 {
-    uint64_t flags = 0;
     if (met->count > MAX_LISTED) {
-        group found;
-        gather_homes(&found, dictionary->ranks, 8, g, dictionary->bits);
-        PP_UNROLL
-        for (int v = 0; v < GROUP_VECTORS; v++)
-            flags |= lane_bits((vec)(found.vectors[v] == g->vectors[v])) << v * LANES;
-        return flags;
+        uint16_t homes[PP_WORD_FLAGS];
+        find_homes(homes, g, dictionary->bits);
+        return flag_at_home(g, dictionary->ranks, homes);
     }
+    uint64_t flags = 0;
     for (int k = 0; k < met->count; k++) {
         PP_UNROLL
         for (int v = 0; v < GROUP_VECTORS; v++)
@@ -125,8 +164,7 @@ PP_INLINE uint64_t flag_known(const group *g, const pp_dictionary *dictionary,
 }
 
 /* Whether every rank is within the range or a listed exception. Without flags this is quicker. */
-PP_INLINE bool are_all_listed(const group *g, const pp_column_range *range,
-                              const exception_list *met)
+PP_INLINE bool are_all_listed(const group *g, const pp_fences *range, const exception_list *met)
 {
     vec unknown = splat(0);
     for (int first = 0; first < GROUP_VECTORS; first += 4) {
@@ -146,7 +184,7 @@ PP_INLINE bool are_all_listed(const group *g, const pp_column_range *range,
 }
 
 /* Widens the range to cover the flagged ranks. */
-static void widen(const group *g, uint64_t flags, pp_column_range *range)
+static void widen(const group *g, uint64_t flags, pp_fences *range)
 {
     const vec any_flagged = splat(g->lanes[__builtin_ctzll(flags)]);
     vec low = any_flagged, high = any_flagged;
@@ -167,7 +205,7 @@ static bool add_exceptions(const group *g, uint64_t flags, const pp_column *colu
 {
     while (flags) {
         const lane rank = g->lanes[pp_take_flag(&flags)];
-        if (pp_add_exception(column, rank) == PP_OVERFLOWED)
+        if (pp_add_exception(column, rank) < 0)
             return false;
         if (met->count > MAX_LISTED)
             continue;
@@ -179,12 +217,12 @@ static bool add_exceptions(const group *g, uint64_t flags, const pp_column *colu
     return true;
 }
 
-static pp_column_range find_range(const pp_column *column, pp_fences fences, pp_part part)
+static pp_fences find_range(const pp_column *column, pp_fences fences, pp_part part)
 {
     const lane flip = (lane)pp_kernel_flip(column->type, false);
-    pp_column_range range = {.low = UINT64_MAX};
+    pp_fences range = {.low = UINT64_MAX};
     exception_list met = {0};
-    for (int64_t at = part.begin; at < part.end && !range.overflowed; at += PP_WORD_FLAGS) {
+    for (int64_t at = part.begin; at < part.end; at += PP_WORD_FLAGS) {
         const int64_t count = pp_min(PP_WORD_FLAGS, part.end - at);
         group g;
         load_group(&g, (const key *)column->data + at, count, flip);
@@ -198,15 +236,14 @@ static pp_column_range find_range(const pp_column *column, pp_fences fences, pp_
             new_ranks &= ~pp_null_flags(column, at, count);
         if (!new_ranks)
             continue;
-        const bool fills_fences = range.low == fences.low && range.high == fences.high;
         const uint64_t exceptions =
-            fills_fences ? new_ranks
-                         : new_ranks & flag_outside(&g, (lane)fences.low, (lane)fences.high);
+            new_ranks & flag_outside(&g, (lane)fences.low, (lane)fences.high);
         if (new_ranks != exceptions)
             widen(&g, new_ranks & ~exceptions, &range);
-        if (exceptions)
-            range.overflowed = !add_exceptions(
-                &g, exceptions & ~flag_known(&g, &column->dictionary, &met), column, &met);
+        if (exceptions &&
+            !add_exceptions(&g, exceptions & ~flag_known(&g, &column->dictionary, &met), column,
+                            &met))
+            break;
     }
     return range;
 }
@@ -240,15 +277,19 @@ PP_INLINE void compact_hashed(lane *to, const group *g, const pp_field *field, u
         memcpy(to, g, sizeof *g);
         return;
     }
+    uint16_t homes[PP_WORD_FLAGS];
     group found;
-    gather_homes(&found, dictionary.positions, 2, g, dictionary.bits);
+    find_homes(homes, g, dictionary.bits);
+    PP_UNROLL_4
+    for (int i = 0; i < PP_WORD_FLAGS; i++)
+        found.lanes[i] = dictionary.positions[homes[i]];
     uint64_t collided = 0;
     PP_UNROLL
     for (int v = 0; v < GROUP_VECTORS; v++) {
         const vec ranks = g->vectors[v];
         const vec positions = found.vectors[v];
         const vec compact =
-            first + (positions & (PP_COLLIDED - 1)) + ((vec)(ranks > high) & (high - low + 1));
+            first + (positions & (PP_COLLIDED - 1)) + ((vec)(ranks > high) & (high - low));
         store(to + (size_t)v * LANES, choose(is_outside(ranks, low, high), compact, ranks));
         collided |= lane_bits((vec)((positions & PP_COLLIDED) != 0)) << v * LANES;
     }
@@ -266,7 +307,9 @@ static void compact(void *ranks, const pp_field *field, const void *numbers, con
     const int count = field->range.exceptions;
     lane listed[MAX_LISTED], compacted[MAX_LISTED];
     for (int k = 0; count <= MAX_LISTED && k < count; k++) {
-        listed[k] = (lane)dictionary->ranks[dictionary->entries[k]];
+        /* The entries are in order, and the low fence's follows those below it. */
+        const int entry = k + (k >= field->range.exceptions_below);
+        listed[k] = (lane)dictionary->ranks[dictionary->entries[entry]];
         compacted[k] = (lane)pp_compact_rank(field, sizeof(key), listed[k]);
     }
     for (int at = 0; at < n; at += PP_WORD_FLAGS) {
@@ -280,4 +323,4 @@ static void compact(void *ranks, const pp_field *field, const void *numbers, con
     }
 }
 
-const pp_rank_kernels PP_PER_ELEMENT(pp_rank_kernels) = {find_range, compact};
+const pp_rank_kernels PP_PER_ELEMENT(pp_rank_kernels) = {find_range, find_buckets, compact};

@@ -5,10 +5,12 @@
  * are coded by their distance from the least such rank. The others are exceptions: the pass that
  * finds the range gathers all of them in a dictionary, and each gets one code, just below or above
  * the range. For a column of few distinct values the fences close on one value, which leaves a
- * plain order-preserving dictionary.
+ * plain order-preserving dictionary. That pass then notes each row's bucket, so that the column is
+ * read and searched only once.
  *
  * The dictionary is a hash table with open addressing. It overflows when it has too many ranks or a
- * search takes too many probes, so no input can make a search slow.
+ * search takes too many probes, so no input can make a search slow. An empty bucket holds the low
+ * fence. That rank is an entry too, and its home bucket is kept for it.
  */
 #ifndef PP_COLUMN_DICTIONARY_H
 #define PP_COLUMN_DICTIONARY_H
@@ -62,53 +64,79 @@ PP_PORTABLE int pp_home_bucket(uint64_t rank, size_t size, int bits)
 
 typedef enum pp_insertion { PP_PRESENT, PP_INSERTED, PP_OVERFLOWED } pp_insertion;
 
-/* Finds or inserts a rank among 2^bits buckets, by quadratic probing from *bucket, and leaves its
- * place there. An empty bucket holds `vacant`, which must differ from the rank. */
+/* Quadratic probing: the bucket that follows this one, after so many probes. */
+PP_PORTABLE int pp_next_bucket(int bucket, int probes, int bits)
+{
+    return (bucket + probes) & ((1 << bits) - 1);
+}
+
+/* Finds or inserts a rank among 2^bits buckets, by probing from *bucket, and leaves its place
+ * there. An empty bucket holds `vacant`, which must differ from the rank. The `reserved` bucket is
+ * passed over. */
 /* NOLINTNEXTLINE(readability-non-const-parameter): the atomic writes to `buckets` */
-PP_PORTABLE pp_insertion pp_insert_rank(uint64_t *buckets, int bits, uint64_t vacant, uint64_t rank,
-                                        int *bucket)
+PP_PORTABLE pp_insertion pp_insert_rank(uint64_t *buckets, int bits, uint64_t vacant, int reserved,
+                                        uint64_t rank, int *bucket)
 {
     for (int probe = 1; probe <= PP_MAX_PROBES; probe++) {
-        uint64_t found = PP_LOAD_RELAXED(uint64_t, &buckets[*bucket]);
-        if (found == vacant)
-            found = PP_COMPARE_AND_SWAP(&buckets[*bucket], vacant, rank);
-        if (found == rank || found == vacant)
-            return found == rank ? PP_PRESENT : PP_INSERTED;
-        *bucket = (*bucket + probe) & ((1 << bits) - 1);
+        if (*bucket != reserved) {
+            uint64_t found = PP_LOAD_RELAXED(uint64_t, &buckets[*bucket]);
+            if (found == vacant)
+                found = PP_COMPARE_AND_SWAP(&buckets[*bucket], vacant, rank);
+            if (found == rank || found == vacant)
+                return found == rank ? PP_PRESENT : PP_INSERTED;
+        }
+        *bucket = pp_next_bucket(*bucket, probe, bits);
     }
     return PP_OVERFLOWED;
 }
 
-/* The rank must lie outside the fences. */
-PP_PORTABLE pp_insertion pp_add_exception(const pp_column *column, uint64_t rank)
+PP_PORTABLE int pp_home_in(const pp_column *column, uint64_t rank)
+{
+    return pp_home_bucket(rank, pp_type_size(column->type), column->dictionary.bits);
+}
+
+/* Every bucket must then be set to the low fence. */
+PP_PORTABLE void pp_set_fences(const pp_column *column, pp_fences fences)
+{
+    const pp_dictionary_header header = {fences, 0, 0, 0, 0};
+    *column->dictionary.header = header;
+    column->dictionary.entries[0] = (uint16_t)pp_home_in(column, fences.low);
+}
+
+/* Returns the bucket of a rank that lies outside the fences, or -1 if the dictionary overflows. */
+PP_PORTABLE int pp_add_exception(const pp_column *column, uint64_t rank)
 {
     const pp_dictionary *const dictionary = &column->dictionary;
     pp_dictionary_header *const header = dictionary->header;
+    if (PP_LOAD_RELAXED(unsigned, &header->overflows))
+        return -1;
+    const uint64_t fence = header->fences.low;
+    int bucket = pp_home_in(column, rank);
+    const pp_insertion outcome = pp_insert_rank(dictionary->ranks, dictionary->bits, fence,
+                                                pp_home_in(column, fence), rank, &bucket);
+    if (outcome == PP_PRESENT)
+        return bucket;
     const unsigned capacity = (unsigned)pp_dictionary_capacity(dictionary);
-    if (PP_LOAD_RELAXED(unsigned, &header->count) > capacity)
-        return PP_OVERFLOWED;
-    int bucket = pp_home_bucket(rank, pp_type_size(column->type), dictionary->bits);
-    const pp_insertion outcome =
-        pp_insert_rank(dictionary->ranks, dictionary->bits, header->fences.low, rank, &bucket);
-    if (outcome != PP_INSERTED)
-        return outcome;
-    const unsigned entry = PP_INCREMENT(&header->count);
-    if (entry >= capacity)
-        return PP_OVERFLOWED;
-    dictionary->entries[entry] = (uint16_t)bucket;
-    return PP_INSERTED;
+    const unsigned earlier = outcome == PP_INSERTED ? PP_INCREMENT(&header->count) : capacity;
+    if (earlier >= capacity) {
+        PP_INCREMENT(&header->overflows);
+        return -1;
+    }
+    dictionary->entries[1 + earlier] = (uint16_t)bucket;
+    if (rank < fence)
+        PP_INCREMENT(&header->below);
+    return bucket;
 }
 
-/* How many exceptions are less than this one, which must be in the dictionary. `size` is that of
+/* How many entries are less than this exception, which must be in the dictionary. `size` is that of
  * the column's type. */
 PP_PORTABLE unsigned pp_position_of(const pp_dictionary *dictionary, size_t size, uint64_t rank)
 {
-    const int mask = (1 << dictionary->bits) - 1;
     int bucket = pp_home_bucket(rank, size, dictionary->bits);
     /* After a collision the first probe is as likely to fail as not, so it takes no branch. */
-    bucket = (bucket + (dictionary->ranks[bucket] != rank)) & mask;
+    bucket = pp_next_bucket(bucket, dictionary->ranks[bucket] != rank, dictionary->bits);
     for (int probe = 2; dictionary->ranks[bucket] != rank; probe++)
-        bucket = (bucket + probe) & mask;
+        bucket = pp_next_bucket(bucket, probe, dictionary->bits);
     return dictionary->positions[bucket] % PP_COLLIDED;
 }
 
@@ -117,7 +145,7 @@ PP_PORTABLE unsigned pp_position_of(const pp_dictionary *dictionary, size_t size
 PP_PORTABLE uint64_t pp_compact_rank(const pp_field *field, size_t size, uint64_t rank)
 {
     const pp_column_range *const range = &field->range;
-    return (rank < range->low ? range->low : range->high + 1) - range->exceptions_below +
+    return (rank < range->low ? range->low : range->high) - range->exceptions_below +
            pp_position_of(&field->column.dictionary, size, rank);
 }
 
@@ -149,7 +177,7 @@ PP_PORTABLE void pp_sample_exceptions(const pp_dictionary *dictionary, pp_sample
     const int entries = inserted < capacity ? inserted : capacity;
     const int count = sample->distinct = entries < PP_QUARTILE_RANKS ? entries : PP_QUARTILE_RANKS;
     for (int i = 0; i < count; i++)
-        sample->ranks[i] = dictionary->ranks[dictionary->entries[i * entries / count]];
+        sample->ranks[i] = dictionary->ranks[dictionary->entries[1 + i * entries / count]];
 }
 
 /* Tukey's fences, which lie 2^margin_bits interquartile ranges beyond the quartiles. */

@@ -123,6 +123,21 @@ static parprim_status note_prefixes(plan *p)
     return PARPRIM_OK;
 }
 
+/* The rows' buckets are returned before the sort takes its own scratch. */
+static parprim_status pack_numbers(plan *p)
+{
+    pp_table *const table = &p->table;
+    const size_t bytes = p->has_sorted ? 0 : pp_row_buckets_bytes(table);
+    table->row_buckets = bytes ? (uint16_t *)take_scratch(p, bytes) : NULL;
+    if (bytes && !table->row_buckets)
+        return PARPRIM_ERR_MEMORY;
+    PP_TRY(pp_pack_next_numbers(table, &p->open, &p->round));
+    if (bytes)
+        pp_return_block(p->job, table->row_buckets);
+    table->row_buckets = NULL;
+    return PARPRIM_OK;
+}
+
 static parprim_status pack_strings(plan *p)
 {
     pp_round *const round = &p->round;
@@ -218,7 +233,7 @@ static parprim_status refine(plan *p)
     pp_round *const round = &p->round;
     while (round->ties.count > 1 && (p->has_unfinished_strings || has_bits_left(p))) {
         PP_TRY(!p->has_unfinished_strings && pp_numbers_follow(&p->table, &p->open)
-                   ? pp_pack_next_numbers(&p->table, &p->open, round)
+                   ? pack_numbers(p)
                    : pack_strings(p));
         if (!round->word_size)
             continue;

@@ -196,12 +196,12 @@ static int dictionary_bits(const pp_table *table)
 }
 
 /* The header has a cache line to itself, because insertions write to it. */
-enum { HEADER_BYTES = 128 };
+enum { LINE_BYTES = 128 };
 
 static size_t dictionary_bytes(int bits)
 {
-    const size_t buckets = (size_t)1 << bits;
-    return HEADER_BYTES + buckets * sizeof(uint64_t) + (buckets + buckets / 4) * sizeof(uint16_t);
+    const size_t buckets = (size_t)1 << bits, entries = buckets / 4 + LINE_BYTES / sizeof(uint16_t);
+    return LINE_BYTES + buckets * sizeof(uint64_t) + (buckets + entries) * sizeof(uint16_t);
 }
 
 size_t pp_dictionaries_bytes(const pp_table *table)
@@ -210,16 +210,32 @@ size_t pp_dictionaries_bytes(const pp_table *table)
     return bits ? PP_COLUMN_BATCH * dictionary_bytes(bits) : 0;
 }
 
+/* Each dictionary has this many, which start on a cache line. */
+static size_t row_buckets_for_each(const pp_table *table)
+{
+    return ((size_t)table->n + LINE_BYTES - 1) / LINE_BYTES * LINE_BYTES;
+}
+
+size_t pp_row_buckets_bytes(const pp_table *table)
+{
+    const size_t count = table->count < PP_COLUMN_BATCH ? (size_t)table->count : PP_COLUMN_BATCH;
+    return dictionary_bits(table) ? count * row_buckets_for_each(table) * sizeof(uint16_t) : 0;
+}
+
 static pp_dictionary dictionary_of(const pp_table *table, int64_t c)
 {
     const int bits = dictionary_bits(table);
     if (!bits)
         return (pp_dictionary){0};
-    char *const memory = table->dictionaries + c % PP_COLUMN_BATCH * dictionary_bytes(bits);
-    uint64_t *const ranks = (uint64_t *)(memory + HEADER_BYTES);
-    uint16_t *const positions = (uint16_t *)(ranks + (1 << bits));
-    return (pp_dictionary){bits, (pp_dictionary_header *)memory, ranks, positions,
-                           positions + (1 << bits)};
+    const size_t turn = (size_t)c % PP_COLUMN_BATCH;
+    char *const memory = table->dictionaries + turn * dictionary_bytes(bits);
+    pp_dictionary dictionary = {bits, (pp_dictionary_header *)memory,
+                                .ranks = (uint64_t *)(memory + LINE_BYTES)};
+    dictionary.positions = (uint16_t *)(dictionary.ranks + (1 << bits));
+    dictionary.entries = dictionary.positions + (1 << bits);
+    if (table->row_buckets)
+        dictionary.row_buckets = table->row_buckets + turn * row_buckets_for_each(table);
+    return dictionary;
 }
 
 /* ---- Opening ---- */
@@ -288,12 +304,8 @@ static parprim_status settle_range(pp_table *table)
         PP_TRY(table->job->backend->columns.find_ranges(call, &table->column, 1, table->n,
                                                         (pp_fence_source)source, range));
     }
-    if (!range->exceptions)
-        return PARPRIM_OK;
-    /* Fences enclose a row, unless their sample was empty. Then both are at rank 0. */
-    if (range->low > range->high)
-        range->low = range->high = 0;
-    pp_note_method(call, range->low == range->high ? "dictionary" : "patched range");
+    if (range->exceptions)
+        pp_note_method(call, range->is_dictionary ? "dictionary" : "patched range");
     return PARPRIM_OK;
 }
 

@@ -17,6 +17,8 @@ typedef struct pp_table {
     /* Scratch of pp_dictionaries_bytes. The columns take its PP_COLUMN_BATCH dictionaries in turn.
      */
     char *dictionaries;
+    /* Scratch of pp_row_buckets_bytes while the first round is packed, and otherwise null. */
+    uint16_t *row_buckets;
 
     /* The open column. */
     pp_column column;
@@ -40,6 +42,7 @@ parprim_status pp_check_table(pp_table *table);
 parprim_status pp_check_table_staging(pp_table *table);
 
 size_t pp_dictionaries_bytes(const pp_table *table);
+size_t pp_row_buckets_bytes(const pp_table *table);
 
 /* Closes the open column and opens the next. Unless the caller `needs_range`, a numeric column may
  * be given the whole range of its type, which spares reading it. */

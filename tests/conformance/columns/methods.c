@@ -118,6 +118,27 @@ Test(columns_methods, more_dictionaries_than_are_held_at_once)
     }
 }
 
+/* The first word is packed from the rows' buckets. A later one, and the rest of a column that the
+ * first has cut, search the dictionary again. */
+Test(columns_methods, dictionaries_in_every_round_with_values_that_the_sample_misses)
+{
+    uint64_t random = test_seed();
+    column_case columns[14];
+    for (int i = 0; i < 4; i++) {
+        for (int c = 0; c < COUNT(columns); c++)
+            columns[c] = (column_case){c % 2 ? PARPRIM_F64 : PARPRIM_I32, any_flags(&random),
+                                       .nulls = c % 3 ? NO_BITMAP : FEW_NULL,
+                                       .distinct = 1 + (c + i) % 2, .outliers = 30 + 40 * (i % 2)};
+        if (i >= 2)
+            columns[0] = (column_case){PARPRIM_STRING, .distinct = 3, .length = 4};
+        test_case table = table_case(columns, COUNT(columns), by_size(9000, 40000, 140000) + i);
+        table.threads = 3;
+        check(table);
+        expect_method("dictionary");
+        expect_method("many ties");
+    }
+}
+
 /* A full dictionary has collisions. One value more overflows it. */
 Test(columns_methods, dictionaries_around_their_capacity)
 {
