@@ -64,17 +64,20 @@ static parprim_status scatter_reduce(pp_call *call, const pp_scatter_reduce_args
     return pp_scatter_reduce(call, args, &team);
 }
 
+static pp_select_team select_team(const pp_call *call, int64_t n)
+{
+    return (pp_select_team){pp_team_for(call, n, PP_SELECT_GRAIN).workers, pp_omp_sort_written,
+                            pp_omp_segmented_sort};
+}
+
 static parprim_status partial_sort(pp_call *call, const pp_partial_sort_args *args)
 {
-    const pp_select_team team = {
-        pp_team_for(call, args->n + args->segments.count, PP_SELECT_GRAIN).workers, pp_omp_sort,
-        pp_omp_segmented_sort};
-    return pp_partial_sort(call, args, &team);
+    return pp_partial_sort(call, args, select_team(call, args->n + args->segments.count));
 }
 
 static parprim_status nth_elements(pp_call *call, const pp_nth_args *args)
 {
-    return pp_nth_elements(call, args, pp_omp_sort);
+    return pp_nth_elements(call, args, select_team(call, args->n));
 }
 
 /* A later initialiser is meant to replace the serial backend's. */

@@ -3,6 +3,7 @@
 #ifndef PP_OMP_SLOTS_H
 #define PP_OMP_SLOTS_H
 
+#include "backend_serial/sort/scratch.h"
 #include "core/backend.h"
 
 parprim_status pp_omp_reduce(pp_call *call, const pp_fold_args *args);
@@ -14,5 +15,6 @@ parprim_status pp_omp_argsort(pp_call *call, const pp_argsort_args *args);
 parprim_status pp_omp_segmented_sort(pp_call *call, const pp_sort_args *args);
 parprim_status pp_omp_copy_if(pp_call *call, const pp_copy_if_args *args);
 parprim_status pp_omp_reduce_by_key(pp_call *call, const pp_runs_args *args);
+pp_sort_written pp_omp_sort_written;
 
 #endif

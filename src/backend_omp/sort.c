@@ -285,13 +285,19 @@ static void run_segmented(const pp_sort_plan *plan, const pp_executor *executor)
         sort_large_segments(&sort);
 }
 
-parprim_status pp_omp_sort(pp_call *call, const pp_sort_args *args)
+parprim_status pp_omp_sort_written(pp_call *call, const pp_sort_args *args,
+                                   const pp_item_writer *writer)
 {
     const pp_team team = pp_team_for(call, args->n, PP_SORT_GRAIN);
     if (team.workers == 1)
-        return pp_serial_sort(call, args);
-    const team_executor executor = {{team.workers, run_flat}, team};
+        return writer ? pp_serial_sort_written(call, args, writer) : pp_serial_sort(call, args);
+    const team_executor executor = {{team.workers, run_flat, writer}, team};
     return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n}, &executor.base);
+}
+
+parprim_status pp_omp_sort(pp_call *call, const pp_sort_args *args)
+{
+    return pp_omp_sort_written(call, args, NULL);
 }
 
 parprim_status pp_omp_argsort(pp_call *call, const pp_argsort_args *args)
@@ -299,7 +305,7 @@ parprim_status pp_omp_argsort(pp_call *call, const pp_argsort_args *args)
     const pp_team team = pp_team_for(call, args->n, PP_SORT_GRAIN);
     if (team.workers == 1)
         return pp_serial_argsort(call, args);
-    const team_executor executor = {{team.workers, run_flat}, team};
+    const team_executor executor = {{team.workers, run_flat, NULL}, team};
     return pp_execute_argsort(call, args, &executor.base);
 }
 
@@ -310,6 +316,6 @@ parprim_status pp_omp_segmented_sort(pp_call *call, const pp_sort_args *args)
     if (extent.longest < 2)
         return PARPRIM_OK;
     const pp_team team = pp_team_for(call, pp_path_length(&args->segments), PP_SORT_GRAIN);
-    const team_executor executor = {{team.workers, run_segmented}, team};
+    const team_executor executor = {{team.workers, run_segmented, NULL}, team};
     return pp_execute_sort(call, args, extent, &executor.base);
 }

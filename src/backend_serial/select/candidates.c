@@ -16,8 +16,6 @@ static int64_t depth_for(int64_t n, int64_t k)
 void pp_carve_candidates(pp_candidates *c, pp_carver *carver, const pp_ranked *keys,
                          int64_t longest, int64_t k)
 {
-    if (longest <= pp_most_candidates(k))
-        return;
     const int64_t depth = depth_for(longest, k), found = pp_min(longest, k * (depth + 1));
     const int64_t groups = pp_min(longest, 4 * k * depth) + PP_SELECT_SLACK;
     c->keys = pp_carve(carver, found * keys->keys.size);

@@ -1,4 +1,5 @@
 /* The selections' passes over keys. select.h gives their contracts. */
+#include "backend_serial/common/indexed.h"
 #include "backend_serial/common/rank.h"
 #include "backend_serial/select/select.h"
 #include "backend_serial/sort/quick/lanes.h"
@@ -28,14 +29,21 @@ static int64_t find_minima(uint64_t flip, const void *array, int64_t n, int64_t 
     return groups;
 }
 
+PP_INLINE uint64_t flag_above(lane flip, const key *keys, int n, lane bound)
+{
+    uint64_t above = 0;
+    for (int i = 0; i < n; i += LANES)
+        above |= lane_bits((vec)(ranks_of(load_keys(keys + i, n - i, 0), flip) > bound)) << i;
+    return above;
+}
+
 /* Flags those of up to PP_WORD_FLAGS keys whose ranks are at most `bound`. */
 PP_INLINE uint64_t flag_up_to(lane flip, const key *keys, int64_t left, lane bound)
 {
     const int n = (int)pp_min(left, PP_WORD_FLAGS);
-    uint64_t above = 0;
-    for (int i = 0; i < n; i += LANES)
-        above |= lane_bits((vec)(ranks_of(load_keys(keys + i, n - i, 0), flip) > bound)) << i;
-    return ~above & pp_all_flags(n);
+    return ~(n == PP_WORD_FLAGS ? flag_above(flip, keys, PP_WORD_FLAGS, bound)
+                                : flag_above(flip, keys, n, bound)) &
+           pp_all_flags(n);
 }
 
 static int64_t list_candidates(uint64_t flip, const void *array, int64_t n, int64_t depth,
@@ -44,10 +52,12 @@ static int64_t list_candidates(uint64_t flip, const void *array, int64_t n, int6
     const key *keys = array;
     const lane *least = minima;
     int64_t count = 0;
-    for (int64_t start = 0; start < n; start += depth * LANES, least += LANES) {
-        if (lane_bits((vec)(load(least) > (lane)bound)) == ALL_LANES)
+    /* To skip less than a word of flags would cost more in branches than it saved. */
+    const int64_t block = depth * LANES > PP_WORD_FLAGS ? depth * LANES : n;
+    for (int64_t start = 0; start < n; start += block, least += LANES) {
+        if (block < n && lane_bits((vec)(load(least) > (lane)bound)) == ALL_LANES)
             continue;
-        const int64_t end = pp_min(start + depth * LANES, n);
+        const int64_t end = pp_min(start + block, n);
         for (int64_t at = start; at < end; at += PP_WORD_FLAGS) {
             uint64_t flags = flag_up_to((lane)flip, keys + at, end - at, (lane)bound);
             while (flags) {
@@ -68,14 +78,17 @@ static int bracket(uint64_t flip, const void *array, int n, pp_bounds bounds, pp
                    void *words)
 {
     const key *keys = array;
+    const lane negative_zero = (lane)1 << (PP_BITS - 1);
     const lane low = (lane)bounds.low, high = (lane)bounds.high;
     const lane width = high > low ? high - low - 1 : 0;
-    vec below_low = {0}, above_low = {0}, above_high = {0};
+    vec below_low = {0}, above_low = {0}, above_high = {0}, least_flipped = splat(LANE_MAX);
     lane *next = words;
     int at = 0;
     for (; at + LANES <= n; at += LANES) {
         pp_prefetch_ahead(keys + at, 1);
-        const vec ranks = ranks_of(load_keys(keys + at, LANES, 0), (lane)flip);
+        const vec bits = load_keys(keys + at, LANES, 0), ranks = ranks_of(bits, (lane)flip);
+        if (PP_FLOAT || PP_BITS == 16)
+            least_flipped = lesser(least_flipped, bits ^ negative_zero);
         below_low -= (vec)(ranks < low);
         above_low -= (vec)(ranks > low);
         above_high -= (vec)(ranks > high);
@@ -87,12 +100,14 @@ static int bracket(uint64_t flip, const void *array, int n, pp_bounds bounds, pp
     }
     for (; at < n; at++) {
         const lane rank = *next = rank_of(keys[at], (lane)flip);
+        tally->has_negative_zero |= keys[at] == negative_zero;
         below_low[0] += rank < low;
         above_low[0] += rank > low;
         above_high[0] += rank > high;
         next += rank - low - 1 < width;
     }
 
+    tally->has_negative_zero |= any((vec)(least_flipped == 0));
     tally->up_to_low += n;
     tally->up_to_high += n;
     for (int i = 0; i < LANES; i++) {
@@ -103,8 +118,86 @@ static int bracket(uint64_t flip, const void *array, int n, pp_bounds bounds, pp
     return (int)(next - (lane *)words);
 }
 
+/* ---- A few keys ----
+ *
+ * A key's place is the number of lesser keys and earlier equal ones. Comparing every pair has no
+ * branch on a key, and lets each result go straight to the outputs. */
+
+enum { MOST_FEW = 32, FEW = LANES < MOST_FEW / 4 ? 4 * LANES : MOST_FEW };
+
+/* Only signed lanes compare in one step everywhere, so the ranks have their signs flipped. */
+PP_INLINE vec places_in_vector(const lane *ranks, int n, int first)
+{
+    const signed_vec these = (signed_vec)load(ranks + first);
+    signed_vec places = {0}, distances = (signed_vec)lane_numbers();
+    int j = 0;
+    for (; j < first; j++)
+        places += ((signed_vec)splat(ranks[j]) > these) + 1;
+    for (const int end = (int)pp_min(n, first + LANES); j < end; j++, distances -= 1) {
+        const signed_vec other = (signed_vec)splat(ranks[j]);
+        places -= (other < these) | ((other == these) & (distances > 0));
+    }
+    for (; j < n; j++)
+        places -= (signed_vec)splat(ranks[j]) < these;
+    return (vec)places;
+}
+
+PP_INLINE void write_firsts(lane flip, const pp_partial_sort_args *args, int64_t segment,
+                            int64_t begin, const key *keys, const int64_t *positions, int n)
+{
+    _Alignas(vec) lane ranks[FEW], places[FEW];
+    const lane k = (lane)pp_min(args->k, n);
+    uint64_t wanted = 0;
+    for (int i = 0; i < n; i += LANES)
+        store(ranks + i, ranks_of(load_keys(keys + i, n - i, 0), flip) ^ LANE_SIGN);
+    for (int i = 0; i < n; i += LANES) {
+        const vec found = places_in_vector(ranks, n, i);
+        store(places + i, found);
+        wanted |= lane_bits((vec)((signed_vec)found < (signed_vec)splat(k))) << i;
+    }
+    key *const out = args->out_keys;
+    const pp_positions index = args->index;
+    const int64_t to = segment * args->k;
+    for (wanted &= pp_all_flags(n); wanted;) {
+        const int i = pp_take_flag(&wanted);
+        const int64_t at = to + (int64_t)places[i];
+        if (out)
+            out[at] = keys[i];
+        if (index.size)
+            pp_set_index(index.data, index.size, at,
+                         begin + index.base + (positions ? positions[i] : i));
+    }
+}
+
+static void write_few(uint64_t flip, const pp_partial_sort_args *args, int64_t segment,
+                      int64_t begin, const void *keys, const int64_t *positions, int n)
+{
+    write_firsts((lane)flip, args, segment, begin, keys, positions, n);
+}
+
+static int64_t write_short(uint64_t flip, const pp_partial_sort_args *shared,
+                           const pp_segments *segments, int64_t first, int64_t last, int longest)
+{
+    const pp_partial_sort_args args = *shared; /* a copy that no store can alias */
+    int64_t s = first;
+    for (int64_t begin = pp_segment_start(segments, s), end; s < last; s++, begin = end) {
+        end = pp_segment_start(segments, s + 1);
+        if (end - begin > longest)
+            break;
+        if (end == begin)
+            continue;
+        const key *const keys = (const key *)args.keys + begin;
+        pp_prefetch_ahead(keys, 1);
+        write_firsts((lane)flip, &args, s, begin, keys, NULL, (int)(end - begin));
+    }
+    return s;
+}
+
 const pp_select_kernels PP_PER_ELEMENT(pp_select_kernels) = {
     .find_minima = find_minima,
     .list_candidates = list_candidates,
     .bracket = bracket,
+    .write_few = write_few,
+    .write_short = write_short,
+    .few = FEW,
 };

@@ -1,27 +1,30 @@
 /* The partial sort of segments that are large enough for all threads.
  *
  * For a small k, each thread finds the candidates of one piece, in one read. Otherwise the k-th key
- * is found as an order statistic, and the keys up to it are collected: three reads in all. If most
- * keys are wanted, all are taken. One sort then orders what all large segments gave. */
+ * is found as an order statistic, and the keys up to it are collected: three reads in all. One sort
+ * then orders what all large segments gave. Keys that are in order need neither step. */
 #include "backend_serial/common/output.h"
 #include "backend_serial/select/partial_sort.h"
 
 /* With fewer keys for each one wanted, a piece's groups and candidates would take much memory. */
 enum { LEAST_PIECE_PER_KEY = 256 };
 
+/* With more, a piece's groups cost as little as seeing that it is in order. */
+enum { MOST_CHECKED_PER_KEY = 16 << 10 };
+
 typedef enum method { BY_PIECES, BY_KTH_KEY, TAKING_ALL } method;
 
 static method method_for(const pp_partial_plan *p, int64_t length)
 {
-    if (length / p->team->workers / LEAST_PIECE_PER_KEY >= p->k)
+    if (length / p->team.workers / LEAST_PIECE_PER_KEY >= p->k)
         return BY_PIECES;
-    return p->k <= length - length / 4 ? BY_KTH_KEY : TAKING_ALL;
+    return p->k < length ? BY_KTH_KEY : TAKING_ALL;
 }
 
 static int64_t room_for(const pp_partial_plan *p, int64_t length)
 {
     switch (method_for(p, length)) {
-    case BY_PIECES: return p->team->workers * pp_most_candidates(p->k);
+    case BY_PIECES: return p->team.workers * pp_most_candidates(p->k);
     case BY_KTH_KEY: return p->k;
     default: return length;
     }
@@ -39,12 +42,15 @@ typedef struct large_segment {
     pp_candidates *pieces; /* one for each worker */
     pp_finder finder;
     int64_t begin, length;
+    pp_ranked keys;
+    pp_census census; /* for the k-th key */
     pp_items to;
+    int64_t count; /* of its candidates */
 } large_segment;
 
 static int64_t piece_start(const large_segment *s, int64_t piece)
 {
-    const int workers = s->plan->team->workers;
+    const int workers = s->plan->team.workers;
     return s->begin + s->length / workers * piece + pp_min(s->length % workers, piece);
 }
 
@@ -62,62 +68,91 @@ static int64_t take_by_pieces(large_segment *s)
 {
     const pp_partial_plan *p = s->plan;
     pp_note_method(p->call, "pieces");
-    p->call->parallel_for(p->call, p->team->workers, 1, find_in_pieces, s);
+    p->call->parallel_for(p->call, p->team.workers, 1, find_in_pieces, s);
     int64_t count = 0;
-    for (int i = 0; i < p->team->workers; count += s->pieces[i++].count)
+    for (int i = 0; i < p->team.workers; count += s->pieces[i++].count)
         pp_copy_candidates(p, pp_selected_at(p, s->to, count), &s->pieces[i], piece_start(s, i));
     return count;
-}
-
-static parprim_status take_by_kth_key(large_segment *s)
-{
-    const pp_partial_plan *p = s->plan;
-    const pp_ranked keys = pp_ranked_part(p->keys, s->begin, s->begin + s->length);
-    const int64_t place = p->k - 1;
-    uint64_t rank;
-    pp_census census;
-    pp_note_method(p->call, "k-th key");
-    PP_TRY(pp_find_ranks(&s->finder, &keys, &place, &rank));
-    pp_take_census(p->call, &census, &keys, rank);
-    pp_collect_up_to(p->call, &census, place, s->to, p->index_size, s->begin + p->args->index.base);
-    return PARPRIM_OK;
 }
 
 static void copy_part(void *argument, pp_part part)
 {
     const large_segment *s = argument;
-    pp_copy_range(s->plan, pp_selected_at(s->plan, s->to, part.begin), s->begin + part.begin,
-                  s->begin + part.end);
+    pp_copy_range(s->plan, s->to, s->begin, part.begin, part.end);
 }
 
-/* Copies the segment's candidates, and gives their number. */
-static parprim_status take_candidates(large_segment *s, int64_t *count)
+/* Does the steps that can fail. */
+static parprim_status begin_segment(large_segment *s, int64_t segment)
 {
     const pp_partial_plan *p = s->plan;
-    *count = room_for(p, s->length);
-    switch (method_for(p, s->length)) {
-    case BY_PIECES: *count = take_by_pieces(s); break;
-    case BY_KTH_KEY: return take_by_kth_key(s);
-    default: p->call->parallel_for(p->call, s->length, PP_SELECT_GRAIN, copy_part, s);
-    }
+    s->begin = pp_segment_start(&p->segments, segment);
+    s->length = length_of(p, segment);
+    s->keys = pp_ranked_part(p->keys, s->begin, s->begin + s->length);
+    s->count = room_for(p, s->length);
+    if (method_for(p, s->length) != BY_KTH_KEY)
+        return PARPRIM_OK;
+    uint64_t rank;
+    pp_note_method(p->call, "k-th key");
+    PP_TRY(pp_find_ranks(&s->finder, &s->keys, &(int64_t){p->k - 1}, &rank));
+    pp_take_census(p->call, &s->census, &s->keys, rank);
     return PARPRIM_OK;
 }
 
+static void take_candidates(void *argument)
+{
+    large_segment *s = argument;
+    const pp_partial_plan *p = s->plan;
+    switch (method_for(p, s->length)) {
+    case BY_PIECES: s->count = take_by_pieces(s); break;
+    case BY_KTH_KEY:
+        pp_collect_up_to(p->call, &s->census, p->k - 1, s->to, p->index_size,
+                         s->begin + p->args->index.base);
+        break;
+    default: p->call->parallel_for(p->call, s->length, PP_SELECT_GRAIN, copy_part, s);
+    }
+}
+
+/* For a call's only segment, if its candidates are its results. */
+static parprim_status sort_in_outputs(large_segment *s)
+{
+    const pp_partial_plan *p = s->plan;
+    char *keys = p->args->out_keys;
+    if (!keys)
+        keys = p->call->services->scratch(p->call, p->k * p->keys.keys.size, PARPRIM_MEM_HOST);
+    if (!keys)
+        return PARPRIM_ERR_MEMORY;
+    s->to = (pp_items){keys, p->index_size ? p->args->index.data : keys};
+    PP_TRY(begin_segment(s, 0));
+    const pp_sort_args sort = pp_sort_of(p, s->to, p->k);
+    return p->team.sort(p->call, &sort, &(pp_item_writer){take_candidates, s});
+}
+
 /* ---- All of them ---- */
+
+static bool is_seen_in_order(const pp_partial_plan *p, int64_t segment)
+{
+    const int64_t begin = pp_segment_start(&p->segments, segment);
+    const pp_ranked keys = pp_ranked_part(p->keys, begin, begin + length_of(p, segment));
+    return keys.n / p->team.workers / MOST_CHECKED_PER_KEY < p->k &&
+           pp_are_in_order(p->call, &keys);
+}
 
 /* A segment above the limit holds a multiple of it, so only those steps need be looked at. */
 static parprim_status list_segments(const pp_partial_plan *p, pp_large_segments *large)
 {
     const int64_t steps = pp_path_length(&p->segments), most = steps / p->solo_limit;
-    large->numbers =
-        p->call->services->scratch(p->call, (2 * most + 1) * sizeof(int64_t), PARPRIM_MEM_HOST);
+    large->numbers = p->call->services->scratch(p->call, (2 * most + 1) * sizeof(int64_t) + most,
+                                                PARPRIM_MEM_HOST);
     if (!large->numbers)
         return PARPRIM_ERR_MEMORY;
     large->offsets = large->numbers + most;
+    large->are_in_order = (bool *)(large->offsets + most + 1);
     for (int64_t step = 0, previous = -1; step < steps; step += p->solo_limit) {
         const int64_t segment = pp_path_search(&p->segments, step).segment;
-        if (segment != previous && length_of(p, segment) > p->solo_limit)
+        if (segment != previous && length_of(p, segment) > p->solo_limit) {
+            large->are_in_order[large->count] = is_seen_in_order(p, segment);
             large->numbers[large->count++] = segment;
+        }
         previous = segment;
     }
     return PARPRIM_OK;
@@ -127,10 +162,10 @@ static parprim_status list_segments(const pp_partial_plan *p, pp_large_segments 
 static size_t lay_out(large_segment *s, pp_large_segments *large, char *memory)
 {
     const pp_partial_plan *p = s->plan;
-    const int workers = p->team->workers;
+    const int workers = p->team.workers;
     int64_t room = 0;
     for (int64_t i = 0; i < large->count; i++)
-        room += room_for(p, length_of(p, large->numbers[i]));
+        room += large->are_in_order[i] ? 0 : room_for(p, length_of(p, large->numbers[i]));
     pp_carver carver = {.memory = memory};
     large->items = pp_carve_selected(p, &carver, room);
     s->pieces = pp_carve(&carver, workers * sizeof *s->pieces);
@@ -144,43 +179,53 @@ parprim_status pp_sort_large_segments(const pp_partial_plan *p, pp_large_segment
 {
     large_segment s = {.plan = p, .finder = {.call = p->call, .longest = p->longest, .count = 1}};
     PP_TRY(list_segments(p, large));
+    large->offsets[0] = 0;
+    if (p->segments.count == 1 && !large->are_in_order[0] &&
+        method_for(p, p->longest) != BY_PIECES) {
+        large->offsets[1] = 0;
+        return sort_in_outputs(&s);
+    }
     char *memory = p->call->services->scratch(p->call, lay_out(&s, large, NULL), PARPRIM_MEM_HOST);
     if (!memory)
         return PARPRIM_ERR_MEMORY;
     lay_out(&s, large, memory);
 
-    large->offsets[0] = 0;
     for (int64_t i = 0; i < large->count; i++) {
-        int64_t count;
-        s.begin = pp_segment_start(&p->segments, large->numbers[i]);
-        s.length = length_of(p, large->numbers[i]);
+        large->offsets[i + 1] = large->offsets[i];
+        if (large->are_in_order[i])
+            continue;
         s.to = pp_selected_at(p, large->items, large->offsets[i]);
-        PP_TRY(take_candidates(&s, &count));
-        large->offsets[i + 1] = large->offsets[i] + count;
+        PP_TRY(begin_segment(&s, large->numbers[i]));
+        take_candidates(&s);
+        large->offsets[i + 1] += s.count;
     }
 
-    pp_sort_args sort = {p->args->order.key_type, p->args->order.descending,
-                         large->items.keys,       large->items.values,
-                         p->index_size,           .n = large->offsets[large->count]};
+    pp_sort_args sort = pp_sort_of(p, large->items, large->offsets[large->count]);
+    if (!sort.n)
+        return PARPRIM_OK;
     if (large->count == 1)
-        return p->team->sort(p->call, &sort);
+        return p->team.sort(p->call, &sort, NULL);
     sort.segments = (pp_segments){large->offsets, PARPRIM_I64, 0, large->count};
-    return p->team->segmented_sort(p->call, &sort);
+    return p->team.segmented_sort(p->call, &sort);
 }
 
 void pp_write_large_segments(const pp_partial_plan *p, const pp_large_segments *large)
 {
-    const pp_partial_sort_args *args = p->args;
-    const size_t key_size = p->keys.keys.size;
     for (int64_t i = 0; i < large->count; i++) {
-        const pp_items from = pp_selected_at(p, large->items, large->offsets[i]);
-        const int64_t at = large->numbers[i] * args->k;
+        const int64_t segment = large->numbers[i];
         const int64_t count = pp_min(p->k, large->offsets[i + 1] - large->offsets[i]);
-        if (args->out_keys)
-            pp_copy_in_parts(p->call, (char *)args->out_keys + at * key_size, from.keys,
-                             count * key_size);
-        if (p->index_size)
-            pp_copy_in_parts(p->call, (char *)args->index.data + at * p->index_size, from.values,
-                             count * p->index_size);
+        const pp_items out = pp_outputs_of(p, segment);
+        if (large->are_in_order[i]) {
+            large_segment s = {p, .begin = pp_segment_start(&p->segments, segment), .to = out};
+            pp_note_method(p->call, "in order");
+            p->call->parallel_for(p->call, pp_min(p->k, length_of(p, segment)), PP_SELECT_GRAIN,
+                                  copy_part, &s);
+        } else if (count) {
+            const pp_items from = pp_selected_at(p, large->items, large->offsets[i]);
+            if (out.keys)
+                pp_copy_in_parts(p->call, out.keys, from.keys, count * p->keys.keys.size);
+            if (out.values)
+                pp_copy_in_parts(p->call, out.values, from.values, count * p->index_size);
+        }
     }
 }

@@ -3,14 +3,14 @@
  * This is the selection of Floyd and Rivest (1975). A sample gives two ranks that bracket each
  * place, one read counts the keys around them and copies the few between, and a quickselect
  * finishes. Keys that tie with either end are only counted, so ties cost nothing. If the sample
- * misleads, the quickselect takes a copy of all ranks, in linear time. */
+ * misleads, another is drawn at places that depend on all the keys. If that does too, the
+ * quickselect takes a copy of all ranks, in linear time. */
 #include <stdatomic.h>
 
 #include "backend_serial/common/word.h"
 #include "backend_serial/select/select.h"
 
 enum {
-    LEAST_SAMPLED = 128 << 10,
     /* Each bracket takes a chunk in turn, while that is in the first cache. */
     CHUNK = 1024,
     /* A bracket is five standard deviations wide on each side. With a sample of root^2 keys, it
@@ -18,6 +18,8 @@ enum {
     BRACKET_ROOTS = 5,
     /* Half the root, which fewer keys may have, doubles that. */
     ROOM_ROOTS = 12,
+    SAMPLES = 2,
+    MOST_SKIPPED = 251,
 };
 
 typedef struct chunk_words {
@@ -36,6 +38,30 @@ static int bracket_chunk(const pp_ranked *r, int64_t at, int64_t end, pp_bounds 
                                (int)pp_min(end - at, CHUNK), bounds, tally, words->bytes);
 }
 
+/* ---- Keys in order ---- */
+
+typedef struct order_check {
+    const pp_ranked *keys;
+    atomic_bool has_descent;
+} order_check;
+
+static void check_part(void *argument, pp_part part)
+{
+    order_check *check = argument;
+    const pp_ranked own = pp_ranked_part(*check->keys, part.begin, part.end + 1);
+    if (!check->has_descent && !pp_are_in_order_alone(&own))
+        check->has_descent = true;
+}
+
+bool pp_are_in_order(const pp_call *call, const pp_ranked *keys)
+{
+    const pp_ranked first = pp_ranked_part(*keys, 0, pp_min(keys->n, PP_SORT_GRAIN));
+    order_check check = {keys, !pp_are_in_order_alone(&first)};
+    if (!check.has_descent && first.n < keys->n)
+        call->parallel_for(call, keys->n - 1, grain_of(keys), check_part, &check);
+    return !check.has_descent;
+}
+
 /* ---- With a sample ---- */
 
 typedef struct bracket {
@@ -48,7 +74,9 @@ typedef struct bracketing {
     const pp_ranked *keys;
     int count;
     int64_t room; /* in words, for each bracket */
-    bracket brackets[PP_MOST_PLACES];
+    atomic_bool has_negative_zero;
+    bracket brackets[PP_MOST_BRACKETS];
+    int bracket_of[PP_MOST_BRACKETS]; /* each place */
 } bracketing;
 
 static int64_t sample_root(int64_t n)
@@ -56,28 +84,44 @@ static int64_t sample_root(int64_t n)
     return n >= 1 << 24 ? 256 : n >= 1 << 21 ? 128 : 64;
 }
 
-/* The sample and its ranks lie in the first bracket's room, which is larger. */
-static void choose_bounds(const pp_call *call, bracketing *b, const int64_t *places)
+/* Bounds come in rising order. Of two with an end in common, one holds the other and serves both.
+ */
+static int add_bracket(bracketing *b, pp_bounds bounds)
+{
+    pp_bounds *const last = &b->brackets[b->count ? b->count - 1 : 0].bounds;
+    if (b->count && (last->low == bounds.low || last->high == bounds.high))
+        last->high = bounds.high;
+    else
+        b->brackets[b->count++].bounds = bounds;
+    return b->count - 1;
+}
+
+/* The sample and its ranks lie in the first bracket's room, which is larger. Skipping a few keys
+ * changes all its places. */
+static void choose_bounds(const pp_call *call, bracketing *b, const int64_t *places, int count,
+                          int64_t skipped)
 {
     const pp_ranked *r = b->keys;
     const parprim_type type = r->order.key_type;
     const int64_t root = sample_root(r->n), size = root * root, margin = BRACKET_ROOTS * root / 2;
     char *const sample = b->brackets[0].words, *const keys = sample + size * r->word_size;
-    pp_draw_sample(r->keys.data, r->keys.size, r->n, keys, (int)size);
+    pp_draw_sample(r->keys.data + skipped * r->keys.size, r->keys.size, r->n - skipped, keys,
+                   (int)size);
     r->kernels->find_minima(r->keys.flip, keys, size, 1, sample);
 
-    int64_t ends[PP_MOST_PLACES][2];
-    for (int j = 0; j < b->count; j++) {
+    int64_t ends[PP_MOST_BRACKETS][2], sorted[2 * PP_MOST_BRACKETS];
+    for (int j = 0; j < count; j++) {
         const int64_t middle = places[j] * size / r->n;
         ends[j][0] = pp_max(middle - margin, 0);
         ends[j][1] = pp_min(middle + margin, size - 1);
     }
-    pp_quickselect(call, sample, r->word_size, size, (const int64_t *)ends, 2 * b->count);
-    for (int j = 0; j < b->count; j++)
-        b->brackets[j].bounds =
-            (pp_bounds){ends[j][0] ? pp_word_at(sample, r->word_size, ends[j][0]) : 0,
-                        ends[j][1] < size - 1 ? pp_word_at(sample, r->word_size, ends[j][1])
-                                              : pp_greatest_rank(type)};
+    pp_sort_places(call, memcpy(sorted, ends, count * sizeof *ends), 2 * count);
+    pp_quickselect(call, sample, r->word_size, size, sorted, 2 * count);
+    for (int j = 0; j < count; j++)
+        b->bracket_of[j] = add_bracket(
+            b, (pp_bounds){ends[j][0] ? pp_word_at(sample, r->word_size, ends[j][0]) : 0,
+                           ends[j][1] < size - 1 ? pp_word_at(sample, r->word_size, ends[j][1])
+                                                 : pp_greatest_rank(type)});
 }
 
 static void append_words(const bracketing *b, bracket *to, const char *words, int count)
@@ -94,9 +138,9 @@ static void bracket_part(void *argument, pp_part part)
     enum { HELD_BYTES = 2048 };
     bracketing *b = argument;
     const int size = (int)b->keys->word_size;
-    pp_tally tallies[PP_MOST_PLACES] = {0};
-    char held[PP_MOST_PLACES][HELD_BYTES];
-    int held_counts[PP_MOST_PLACES] = {0};
+    pp_tally tallies[PP_MOST_BRACKETS] = {0};
+    char held[PP_MOST_BRACKETS][HELD_BYTES];
+    int held_counts[PP_MOST_BRACKETS] = {0};
     chunk_words words;
     for (int64_t at = part.begin; at < part.end; at += CHUNK) {
         for (int j = 0; j < b->count; j++) {
@@ -119,6 +163,8 @@ static void bracket_part(void *argument, pp_part part)
         to->up_to_low += tallies[j].up_to_low;
         to->up_to_high += tallies[j].up_to_high;
     }
+    if (tallies[0].has_negative_zero)
+        b->has_negative_zero = true;
 }
 
 /* Returns false if the place lies outside the bracket, or among words that found no room. */
@@ -144,18 +190,21 @@ static int64_t room_for(const pp_finder *finder)
     return ROOM_ROOTS * (finder->longest / sample_root(finder->longest));
 }
 
-static bool find_by_sample(const pp_finder *finder, const pp_ranked *keys, const int64_t *places,
-                           uint64_t *ranks)
+/* Leaves in *skipped the number of keys that the next sample should skip. */
+static bool find_by_sample(pp_finder *finder, const pp_ranked *keys, const int64_t *places,
+                           uint64_t *ranks, int64_t *skipped)
 {
     const pp_call *call = finder->call;
-    bracketing b = {.keys = keys, .count = finder->count, .room = room_for(finder)};
-    pp_note_method(call, "sampled brackets");
-    for (int j = 0; j < b.count; j++)
+    bracketing b = {.keys = keys, .room = room_for(finder)};
+    pp_note_method(call, *skipped ? "second sample" : "sampled brackets");
+    for (int j = 0; j < finder->count; j++)
         b.brackets[j].words = finder->bracketed + j * b.room * keys->word_size;
-    choose_bounds(call, &b, places);
+    choose_bounds(call, &b, places, finder->count, *skipped);
     call->parallel_for(call, keys->n, grain_of(keys), bracket_part, &b);
-    for (int j = 0; j < b.count; j++)
-        if (!find_in_bracket(call, &b, &b.brackets[j], places[j], &ranks[j]))
+    finder->lacks_negative_zero = !b.has_negative_zero;
+    *skipped = 1 + (b.brackets[0].below_low + b.brackets[0].up_to_high) % MOST_SKIPPED;
+    for (int j = 0; j < finder->count; j++)
+        if (!find_in_bracket(call, &b, &b.brackets[b.bracket_of[j]], places[j], &ranks[j]))
             return false;
     return true;
 }
@@ -173,11 +222,14 @@ parprim_status pp_find_ranks(pp_finder *finder, const pp_ranked *keys, const int
                              uint64_t *ranks)
 {
     const size_t size = keys->word_size;
-    if (keys->n >= LEAST_SAMPLED) {
+    finder->lacks_negative_zero = false;
+    if (keys->n >= PP_LEAST_SAMPLED) {
         if (!take_words(finder, &finder->bracketed, finder->count * room_for(finder), size))
             return PARPRIM_ERR_MEMORY;
-        if (find_by_sample(finder, keys, places, ranks))
-            return PARPRIM_OK;
+        int64_t skipped = 0;
+        for (int i = 0; i < SAMPLES; i++)
+            if (find_by_sample(finder, keys, places, ranks, &skipped))
+                return PARPRIM_OK;
     }
     if (!take_words(finder, &finder->all_ranks, finder->longest + PP_SELECT_SLACK, size))
         return PARPRIM_ERR_MEMORY;
@@ -224,6 +276,9 @@ void pp_take_census(const pp_call *call, pp_census *census, const pp_ranked *key
     census->slice_length = pp_divide_up(keys->n, (int64_t)PP_MOST_SLICES * CHUNK) * CHUNK;
     census->slices = (int)pp_divide_up(keys->n, census->slice_length);
     for_each_slice(call, census, count_slices, census);
+    census->has_negative_zero = false;
+    for (int slice = 0; slice < census->slices; slice++)
+        census->has_negative_zero |= census->tallies[slice].has_negative_zero;
 }
 
 static int64_t ties_in(const pp_census *census, int slice)

@@ -5,109 +5,146 @@
 
 #include <stdatomic.h>
 
-#include "backend_serial/common/element.h"
-#include "backend_serial/sort/scratch.h"
-
 enum {
     /* No thread is left with more than this fraction of its work to do alone at the end. */
     SOLO_DIVISOR = 4,
     /* The upper limit keeps each thread's memory small. */
     LEAST_SOLO_LIMIT = 128 << 10,
     MOST_SOLO_LIMIT = 4 << 20,
+    /* With fewer, finding the k-th key is quicker than group minima even on one thread. */
+    LEAST_KEYS_PER_WANTED = 32,
     TASKS_PER_WORKER = 16,
-    /* Short segments are copied and sorted together, within the first cache. */
-    BATCH_ITEMS = 512,
-    BATCH_SEGMENTS = 128,
 };
+
+static bool are_bare(const pp_partial_plan *p)
+{
+    return !p->index_size && p->keys.keys.size >= sizeof(uint32_t);
+}
 
 /* Up to this length, sorting a whole segment is quicker than finding its candidates. Keys alone
  * sort several times as fast as keys with indices. */
 static int64_t longest_sorted_whole(const pp_partial_plan *p)
 {
-    const bool are_bare = !p->index_size && p->keys.keys.size >= sizeof(uint32_t);
-    return are_bare ? 5 * p->k + 256 : pp_max(pp_most_candidates(p->k), pp_min(3 * p->k + 48, 512));
+    if (are_bare(p))
+        return 5 * p->k + 256;
+    return pp_max(p->k + p->k / 2, pp_min(3 * p->k + 48, 512));
 }
 
-/* One thread's memory. Its sort takes a batch of whole segments, or one segment's candidates. */
+/* One thread's memory. Its sort takes a whole segment, or one's candidates. */
 typedef struct worker {
+    int longest_few; /* for which every pair of keys is compared */
     int64_t longest_whole;
     pp_candidates candidates;
-    pp_items items;
-    int64_t offsets[BATCH_SEGMENTS + 1];
-    pp_sort_args sort;
-    pp_sort_plan plan;
+    pp_items items, spare;
+    char *indices; /* of a leaf, whose keys are read where they lie */
+    pp_sorter sorter;
 } worker;
 
 /* Returns the bytes that it needs. `memory` may be null. */
 static size_t set_up(worker *w, const pp_partial_plan *p, char *memory)
 {
     const int64_t longest = pp_min(p->longest, p->solo_limit);
-    w->longest_whole = pp_min(longest, longest_sorted_whole(p));
-    const int64_t room = pp_max(w->longest_whole, pp_min(p->keys.n, BATCH_ITEMS));
+    w->longest_whole = longest_sorted_whole(p);
+    const int64_t room = pp_min(longest, pp_max(w->longest_whole, pp_most_candidates(p->k)));
+    w->longest_few = p->keys.kernels->few / (are_bare(p) ? 2 : 1);
     pp_carver carver = {.memory = memory};
     w->items = pp_carve_selected(p, &carver, room);
-    pp_carve_candidates(&w->candidates, &carver, &p->keys, longest, p->k);
+    w->indices = pp_carve(&carver, pp_min(room, PP_MIN_LEAF_ITEMS) * p->index_size);
+    if (longest > w->longest_whole)
+        pp_carve_candidates(&w->candidates, &carver, &p->keys, longest, p->k);
 
-    const pp_sort_order order = p->args->order;
-    w->offsets[0] = 0;
-    w->sort = (pp_sort_args){order.key_type,
-                             order.descending,
-                             w->items.keys,
-                             w->items.values,
-                             p->index_size,
-                             room,
-                             {w->offsets, PARPRIM_I64, 0, BATCH_SEGMENTS}};
-    pp_plan_sort(&w->plan, p->call, &w->sort, (pp_extent){0, room, w->longest_whole}, 1);
-    w->plan.memory = pp_carve(&carver, w->plan.bytes);
+    const pp_sort_args sort = pp_sort_of(p, w->items, room);
+    pp_sort_plan plan;
+    pp_plan_sort(&plan, p->call, &sort, (pp_extent){0, room, room}, 1);
+    plan.memory = pp_carve(&carver, plan.bytes);
+    if (memory) {
+        w->sorter = pp_thread_sorter(&plan, 0);
+        w->spare = pp_plan_range(&plan, 0, 0, room).spare;
+    }
     return carver.used;
 }
 
-/* The worker's items are those of `count` segments from `first` on. */
-static void sort_and_write(const pp_partial_plan *p, const worker *w, int64_t first, int count)
+/* The hardware does not look far enough ahead while short segments are being sorted. */
+static void prefetch_after(const char *array, int64_t bytes)
 {
-    char *const keys = p->args->out_keys, *const index = p->args->index.data;
-    const size_t key_size = p->keys.keys.size, index_size = p->index_size;
-    const int64_t k = p->args->k;
-    const pp_items items = w->items;
-    pp_sort_segments(&w->plan, 0, 0, count);
-    for (int i = 0; i < count; i++) {
-        const int64_t from = w->offsets[i], n = pp_min(k, w->offsets[i + 1] - from);
-        const int64_t to = (first + i) * k;
-        if (n && keys)
-            pp_copy_element(keys + to * key_size, items.keys + from * key_size, n * key_size);
-        if (n && index)
-            pp_copy_element(index + to * index_size, items.values + from * index_size,
-                            n * index_size);
-    }
+    pp_prefetch_ahead(array, pp_min(bytes, PP_PREFETCH_BYTES));
 }
 
-/* Takes segment s, and with it the short ones after it, up to `last`. Returns the next one. */
+/* Where segment s's n items are sorted: in an output if it takes them all. */
+static pp_items home_for(const pp_partial_plan *p, const worker *w, int64_t s, int64_t n)
+{
+    const pp_items out = pp_outputs_of(p, s);
+    return (pp_items){out.keys && n <= p->k ? out.keys : w->items.keys,
+                      out.values && n <= p->k ? out.values : w->items.values};
+}
+
+static void finish_output(char *out, const char *sorted, int64_t bytes)
+{
+    if (!out)
+        return;
+    prefetch_after(out, bytes);
+    if (out != sorted)
+        memcpy(out, sorted, bytes);
+}
+
+static void sort_and_write(const pp_partial_plan *p, worker *w, int64_t s, pp_items at, int64_t n)
+{
+    const pp_range range = {at, w->spare, home_for(p, w, s, n), .n = n};
+    const pp_items out = pp_outputs_of(p, s);
+    w->sorter.origin = range.home.keys;
+    pp_sort_alone(&w->sorter, &range);
+    finish_output(out.keys, range.home.keys, pp_min(n, p->k) * (int64_t)p->keys.keys.size);
+    finish_output(out.values, range.home.values, pp_min(n, p->k) * (int64_t)p->index_size);
+}
+
+static void take_whole(const pp_partial_plan *p, worker *w, int64_t s, int64_t begin,
+                       const pp_ranked *keys)
+{
+    pp_items at = {(char *)keys->keys.data, w->indices};
+    if (w->sorter.quicksort || keys->n > PP_MIN_LEAF_ITEMS) {
+        at = home_for(p, w, s, keys->n);
+        memcpy(at.keys, keys->keys.data, keys->n * keys->keys.size);
+    }
+    pp_number_keys(p, at.values, begin, keys->n);
+    sort_and_write(p, w, s, at, keys->n);
+}
+
+static void take_candidates(const pp_partial_plan *p, worker *w, int64_t s, int64_t begin,
+                            const pp_ranked *keys)
+{
+    pp_candidates *const c = &w->candidates;
+    pp_find_candidates(p->call, c, keys, p->k);
+    if (c->count <= keys->kernels->few) {
+        keys->kernels->write_few(keys->keys.flip, p->args, s, begin, c->keys, c->positions,
+                                 (int)c->count);
+        return;
+    }
+    const pp_items at = home_for(p, w, s, c->count);
+    pp_copy_candidates(p, at, c, begin);
+    sort_and_write(p, w, s, at, c->count);
+}
+
+/* Takes segment s, and if it is very short those like it, up to `last`. Returns the next one. */
 static int64_t take_from(const pp_partial_plan *p, worker *w, int64_t s, int64_t last)
 {
     const int64_t begin = pp_segment_start(&p->segments, s);
-    const int64_t length = pp_segment_start(&p->segments, s + 1) - begin;
-    if (length > p->solo_limit)
+    const pp_ranked keys = pp_ranked_part(p->keys, begin, pp_segment_start(&p->segments, s + 1));
+    const int unchecked = (int)pp_min(w->longest_few, PP_FEW_KEYS);
+    if (keys.n <= unchecked)
+        return keys.kernels->write_short(keys.keys.flip, p->args, &p->segments, s, last, unchecked);
+    if (keys.n > p->solo_limit)
         return s + 1;
-    int count = 1;
-    if (length > w->longest_whole) {
-        const pp_ranked keys = pp_ranked_part(p->keys, begin, begin + length);
-        pp_find_candidates(p->call, &w->candidates, &keys, p->k);
-        pp_copy_candidates(p, w->items, &w->candidates, begin);
-        w->offsets[1] = w->candidates.count;
-    } else {
-        w->offsets[1] = length;
-        for (; count < pp_min(last - s, BATCH_SEGMENTS); count++) {
-            const int64_t end = pp_segment_start(&p->segments, s + count + 1) - begin;
-            if (end > BATCH_ITEMS || end - w->offsets[count] > w->longest_whole)
-                break;
-            w->offsets[count + 1] = end;
-        }
-        pp_prefetch_ahead(p->keys.keys.data + begin * p->keys.keys.size,
-                          pp_min(w->offsets[count], BATCH_ITEMS) * p->keys.keys.size);
-        pp_copy_range(p, w->items, begin, begin + w->offsets[count]);
-    }
-    sort_and_write(p, w, s, count);
-    return s + count;
+    if (keys.n <= w->longest_whole)
+        prefetch_after(keys.keys.data, keys.n * (int64_t)keys.keys.size);
+    if (pp_are_in_order_alone(&keys))
+        pp_copy_range(p, pp_outputs_of(p, s), begin, 0, pp_min(p->k, keys.n));
+    else if (keys.n <= w->longest_few)
+        keys.kernels->write_short(keys.keys.flip, p->args, &p->segments, s, s + 1, w->longest_few);
+    else if (keys.n <= w->longest_whole)
+        take_whole(p, w, s, begin, &keys);
+    else
+        take_candidates(p, w, s, begin, &keys);
+    return s + 1;
 }
 
 typedef struct solo_work {
@@ -123,7 +160,7 @@ static void sort_segments(void *argument, pp_part part)
     const pp_partial_plan *p = work->plan;
     const pp_segments *segments = &p->segments;
     const int64_t length = pp_path_length(segments);
-    const int64_t steps = pp_divide_up(length, (int64_t)p->team->workers * TASKS_PER_WORKER);
+    const int64_t steps = pp_divide_up(length, (int64_t)p->team.workers * TASKS_PER_WORKER);
     worker w;
     set_up(&w, p, work->memory + part.begin * work->worker_bytes);
     for (int64_t step; (step = atomic_fetch_add(&work->next_step, steps)) < length;) {
@@ -140,7 +177,7 @@ static parprim_status run(const pp_partial_plan *p)
     if (p->longest > p->solo_limit)
         PP_TRY(pp_sort_large_segments(p, &large));
     if (large.count < p->segments.count) {
-        const int64_t workers = pp_min(p->team->workers, p->segments.count - large.count);
+        const int64_t workers = pp_min(p->team.workers, p->segments.count - large.count);
         worker measured;
         solo_work work = {.plan = p, .worker_bytes = set_up(&measured, p, NULL)};
         work.memory = call->services->scratch(call, workers * work.worker_bytes, PARPRIM_MEM_HOST);
@@ -152,8 +189,7 @@ static parprim_status run(const pp_partial_plan *p)
     return PARPRIM_OK;
 }
 
-parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
-                               const pp_select_team *team)
+parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args, pp_select_team team)
 {
     const int64_t whole[] = {0, args->n};
     pp_partial_plan p = {
@@ -169,18 +205,22 @@ parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
     if (args->segments.count)
         PP_TRY(pp_validate_offsets(call, &args->segments, args->n, &p.longest));
     p.k = pp_min(args->k, p.longest);
-    if (team->workers > 1) {
+    if (!args->segments.count && !p.index_size && p.k > args->n / LEAST_KEYS_PER_WANTED &&
+        pp_can_count(&p.keys) && !pp_are_in_order(call, &p.keys))
+        return pp_count_first_keys(call, team.workers, args);
+    if (team.workers > 1) {
         /* A segment that is sorted whole has work for all threads sooner. */
         const int64_t least =
             p.longest <= longest_sorted_whole(&p) ? PP_SELECT_GRAIN : LEAST_SOLO_LIMIT;
-        p.solo_limit = pp_clamp(pp_path_length(&p.segments) / team->workers / SOLO_DIVISOR, least,
+        p.solo_limit = pp_clamp(pp_path_length(&p.segments) / team.workers / SOLO_DIVISOR, least,
                                 MOST_SOLO_LIMIT);
+    } else if (p.k > p.longest / LEAST_KEYS_PER_WANTED) {
+        p.solo_limit = LEAST_SOLO_LIMIT;
     }
     return p.k ? run(&p) : PARPRIM_OK;
 }
 
 parprim_status pp_serial_partial_sort(pp_call *call, const pp_partial_sort_args *args)
 {
-    return pp_partial_sort(call, args,
-                           &(pp_select_team){1, pp_serial_sort, pp_serial_segmented_sort});
+    return pp_partial_sort(call, args, pp_team_of_one());
 }

@@ -3,6 +3,7 @@
 #ifndef PP_PARTIAL_SORT_H
 #define PP_PARTIAL_SORT_H
 
+#include "backend_serial/common/element.h"
 #include "backend_serial/common/indexed.h"
 #include "backend_serial/common/merge_path.h"
 #include "backend_serial/select/select.h"
@@ -10,7 +11,7 @@
 typedef struct pp_partial_plan {
     pp_call *call;
     const pp_partial_sort_args *args;
-    const pp_select_team *team;
+    pp_select_team team;
     pp_ranked keys;
     pp_segments segments;
     int64_t k; /* no more than the longest segment has */
@@ -41,26 +42,58 @@ static inline void pp_copy_candidates(const pp_partial_plan *p, pp_items to, con
         pp_set_index(to.values, size, i, first + c->positions[i]);
 }
 
-/* The same for all keys from begin to end - 1. */
-static inline void pp_copy_range(const pp_partial_plan *p, pp_items to, int64_t begin, int64_t end)
+/* Writes the indices of n keys from `begin` on. */
+static inline void pp_number_keys(const pp_partial_plan *p, void *to, int64_t begin, int64_t n)
 {
-    const size_t size = p->index_size, key_size = p->keys.keys.size;
     const int64_t first = begin + p->args->index.base;
-    memcpy(to.keys, p->keys.keys.data + begin * key_size, (end - begin) * key_size);
-    for (int64_t i = 0; size && i < end - begin; i++)
-        pp_set_index(to.values, size, i, first + i);
+    if (p->index_size == sizeof(uint32_t))
+        for (int64_t i = 0, index = first; i < n; i++)
+            ((uint32_t *)to)[i] = (uint32_t)index++;
+    else if (p->index_size)
+        for (int64_t i = 0; i < n; i++)
+            ((int64_t *)to)[i] = first + i;
+}
+
+static inline pp_sort_args pp_sort_of(const pp_partial_plan *p, pp_items items, int64_t n)
+{
+    const pp_sort_order order = p->args->order;
+    return (pp_sort_args){order.key_type, order.descending, items.keys,
+                          items.values,   p->index_size,    .n = n};
+}
+
+/* Where a segment's results go. Either may be null. */
+static inline pp_items pp_outputs_of(const pp_partial_plan *p, int64_t segment)
+{
+    char *const keys = p->args->out_keys, *const index = p->args->index.data;
+    const int64_t at = segment * p->args->k;
+    return (pp_items){keys ? keys + at * p->keys.keys.size : NULL,
+                      p->index_size ? index + at * p->index_size : NULL};
+}
+
+/* Copies keys `first` to `last` - 1 of those from `begin` on, and their indices, to the same places
+ * in either array that is not null. */
+static inline void pp_copy_range(const pp_partial_plan *p, pp_items to, int64_t begin,
+                                 int64_t first, int64_t last)
+{
+    const size_t size = p->keys.keys.size;
+    if (to.keys)
+        pp_copy_element(to.keys + first * size, p->keys.keys.data + (begin + first) * size,
+                        (last - first) * size);
+    if (to.values)
+        pp_number_keys(p, to.values + first * p->index_size, begin + first, last - first);
 }
 
 /* ---- large_segments.c ---- */
 
-/* The candidates of the large segments, packed together and sorted. */
+/* The candidates of the large segments, packed together and sorted. One in order has none. */
 typedef struct pp_large_segments {
     int64_t count;
     int64_t *numbers, *offsets;
+    bool *are_in_order;
     pp_items items;
 } pp_large_segments;
 
-/* Takes scratch, and writes nothing else. */
+/* Takes scratch, and writes nothing else unless the call has only one segment. */
 parprim_status pp_sort_large_segments(const pp_partial_plan *p, pp_large_segments *large);
 
 void pp_write_large_segments(const pp_partial_plan *p, const pp_large_segments *large);

@@ -14,13 +14,13 @@ typedef struct selector {
     pp_quicksorter quicksorter;
     char *words;
     size_t size;
-    const int64_t *places;
 } selector;
 
 typedef struct word_range {
     int64_t begin, end;
     pp_bounds bounds;
-    uint32_t wanted; /* a bit for each place that lies in it */
+    const int64_t *places; /* those that lie in it */
+    int count;
 } word_range;
 
 /* The greatest word of the low side, which is below the range's upper bound. */
@@ -32,8 +32,8 @@ static uint64_t sample_pivot(selector *s, const word_range *r)
     s->kernels->sort_few(s->quicksorter.encoding, sample, SAMPLE);
 
     int64_t pick = SAMPLE / 2;
-    if (!(r->wanted & (r->wanted - 1))) {
-        pick = (s->places[__builtin_ctz(r->wanted)] - r->begin) / stride;
+    if (r->count == 1) {
+        pick = (*r->places - r->begin) / stride;
         pick = pick < SAMPLE / 2 ? pp_min(pick + 2, SAMPLE / 2)
                                  : pp_clamp(pick - 2, SAMPLE / 2, SAMPLE - 1);
     }
@@ -41,15 +41,25 @@ static uint64_t sample_pivot(selector *s, const word_range *r)
     return pivot < r->bounds.high ? pivot : r->bounds.high - 1;
 }
 
-static uint32_t places_below(const selector *s, uint32_t wanted, int64_t end)
+void pp_sort_places(const pp_call *call, int64_t *places, int count)
 {
-    uint32_t below = 0;
-    for (; wanted; wanted &= wanted - 1)
-        below |= s->places[__builtin_ctz(wanted)] < end ? wanted & -wanted : 0;
+    if (count > 1)
+        pp_get_quicksort_u64()->sort_words(&(pp_quicksorter){.call = call}, places, count,
+                                           (pp_bounds){0, INT64_MAX});
+}
+
+int pp_places_below(const int64_t *places, int count, int64_t position)
+{
+    int below = 0;
+    while (count) {
+        const int half = count / 2;
+        below += places[below + half] < position ? count - half : 0;
+        count = half;
+    }
     return below;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): each level has fewer places */
+/* NOLINTNEXTLINE(misc-no-recursion): each level has at most half of the places */
 static void select_in(selector *s, word_range r)
 {
     for (int poor_steps = 0; r.bounds.low < r.bounds.high;) {
@@ -63,12 +73,13 @@ static void select_in(selector *s, word_range r)
         const uint64_t pivot =
             halves ? r.bounds.low + (r.bounds.high - r.bounds.low) / 2 : sample_pivot(s, &r);
         const int64_t middle = r.begin + s->kernels->partition(&s->quicksorter, pivot, words, n);
-        const word_range low = {
-            r.begin, middle, {r.bounds.low, pivot}, places_below(s, r.wanted, middle)};
-        const word_range high = {middle, r.end, {pivot + 1, r.bounds.high}, r.wanted ^ low.wanted};
-        if (low.wanted && high.wanted)
-            select_in(s, low);
-        r = high.wanted ? high : low;
+        const int below = pp_places_below(r.places, r.count, middle);
+        const word_range low = {r.begin, middle, {r.bounds.low, pivot}, r.places, below};
+        const word_range high = {
+            middle, r.end, {pivot + 1, r.bounds.high}, r.places + below, r.count - below};
+        if (low.count && high.count)
+            select_in(s, low.count < high.count ? low : high);
+        r = low.count < high.count ? high : low;
         poor_steps = !halves && r.end - r.begin > n - n / 8 ? poor_steps + 1 : 0;
     }
 }
@@ -76,7 +87,7 @@ static void select_in(selector *s, word_range r)
 void pp_quickselect(const pp_call *call, void *words, size_t size, int64_t n, const int64_t *places,
                     int count)
 {
-    selector s = {pp_get_quicksort(size), {.call = call}, words, size, places};
+    selector s = {pp_get_quicksort(size), {.call = call}, words, size};
     const pp_bounds bounds = {0, size == sizeof(uint32_t) ? UINT32_MAX : UINT64_MAX};
-    select_in(&s, (word_range){0, n, bounds, UINT32_MAX >> (PP_MOST_SELECTED - count)});
+    select_in(&s, (word_range){0, n, bounds, places, count});
 }

@@ -8,13 +8,14 @@
 #include "backend_serial/common/carver.h"
 #include "backend_serial/common/keys.h"
 #include "backend_serial/common/slots.h"
-#include "backend_serial/sort/sort.h"
+#include "backend_serial/sort/scratch.h"
 
 /* ---- kernels_tmpl.c ---- */
 
 /* How many keys lie on each side of two ranks. */
 typedef struct pp_tally {
     int64_t below_low, up_to_low, up_to_high;
+    bool has_negative_zero;
 } pp_tally;
 
 /* An array of words that a kernel fills has room for this many more. */
@@ -33,6 +34,15 @@ typedef struct pp_select_kernels {
      * number. */
     int (*bracket)(uint64_t flip, const void *keys, int n, pp_bounds bounds, pp_tally *tally,
                    void *words);
+    /* Writes a segment's results from up to `few` candidates, whose positions count from `begin`.
+     */
+    void (*write_few)(uint64_t flip, const pp_partial_sort_args *args, int64_t segment,
+                      int64_t begin, const void *keys, const int64_t *positions, int n);
+    /* Writes those of whole segments from `first` on. Returns the one that it stops at: `last`, or
+     * one of over `longest` keys, which is at most `few`. */
+    int64_t (*write_short)(uint64_t flip, const pp_partial_sort_args *args,
+                           const pp_segments *segments, int64_t first, int64_t last, int longest);
+    int few;
 } pp_select_kernels;
 PP_DECLARE_PER_ELEMENT(const pp_select_kernels, select_kernels)
 
@@ -55,6 +65,11 @@ static inline pp_ranked pp_ranked_of(pp_sort_order order, const void *data, int6
                        keys.size == sizeof(uint64_t) ? sizeof(uint64_t) : sizeof(uint32_t), n};
 }
 
+static inline bool pp_are_in_order_alone(const pp_ranked *r)
+{
+    return pp_get_classify_kernels(r->order.key_type)->in_order(r->keys.flip, r->keys.data, r->n);
+}
+
 static inline pp_ranked pp_ranked_part(pp_ranked whole, int64_t begin, int64_t end)
 {
     whole.keys.data += begin * whole.keys.size;
@@ -64,10 +79,13 @@ static inline pp_ranked pp_ranked_part(pp_ranked whole, int64_t begin, int64_t e
 
 /* ---- quickselect.c ---- */
 
-enum { PP_MOST_SELECTED = 32 };
+/* Every list of places is sorted by this, and may have repeats. */
+void pp_sort_places(const pp_call *call, int64_t *places, int count);
 
-/* Reorders the words so that each of up to PP_MOST_SELECTED places holds what a sort would put
- * there. */
+/* How many of them lie below a position. */
+int pp_places_below(const int64_t *places, int count, int64_t position);
+
+/* Reorders the words so that each of the places holds what a sort would put there. */
 void pp_quickselect(const pp_call *call, void *words, size_t size, int64_t n, const int64_t *places,
                     int count);
 
@@ -93,19 +111,23 @@ void pp_carve_candidates(pp_candidates *c, pp_carver *carver, const pp_ranked *k
                          int64_t longest, int64_t k);
 
 /* Finds at most pp_most_candidates(k) keys, among which are the first k. There must be more keys
- * than that. */
+ * than k. */
 void pp_find_candidates(const pp_call *call, pp_candidates *c, const pp_ranked *keys, int64_t k);
 
 /* ---- order_statistics.c ---- */
 
-enum { PP_MOST_PLACES = 10, PP_MOST_SLICES = 256 };
+enum { PP_LEAST_SAMPLED = 128 << 10, PP_MOST_BRACKETS = 6, PP_MOST_SLICES = 256 };
+
+/* On all threads. Keys that are out of order nearly always show it at once. */
+bool pp_are_in_order(const pp_call *call, const pp_ranked *keys);
 
 /* Keeps its scratch from one search to the next. */
 typedef struct pp_finder {
     pp_call *call;
     int64_t longest; /* the most keys in any search */
-    int count;       /* of the places in each, up to PP_MOST_PLACES */
+    int count;       /* of the places in each: up to PP_MOST_BRACKETS from PP_LEAST_SAMPLED keys */
     char *bracketed, *all_ranks;
+    bool lacks_negative_zero; /* as far as the last search could tell */
 } pp_finder;
 
 /* Finds the rank of the key at each place. */
@@ -118,6 +140,7 @@ typedef struct pp_census {
     uint64_t rank;
     int slices;
     int64_t slice_length;
+    bool has_negative_zero;
     pp_tally tallies[PP_MOST_SLICES];
 } pp_census;
 
@@ -131,20 +154,42 @@ int64_t pp_position_at(const pp_census *census, int64_t place);
 void pp_collect_up_to(const pp_call *call, const pp_census *census, int64_t place, pp_items to,
                       size_t position_size, int64_t first);
 
-/* ---- The slots, for any number of threads ---- */
+/* ---- multiselect.c ---- */
 
-typedef parprim_status pp_sort_slot(pp_call *call, const pp_sort_args *args);
+enum { PP_MOST_PLACES = 1024 };
+
+/* pp_find_ranks for more places, in PP_LEAST_SAMPLED keys or more. */
+parprim_status pp_multiselect(pp_call *call, int workers, const pp_ranked *keys,
+                              const int64_t *places, int count, uint64_t *ranks);
+
+/* ---- counting.c ---- */
+
+/* Whether these are so many integers of 8 or 16 bits that a histogram of them pays. */
+bool pp_can_count(const pp_ranked *keys);
+
+parprim_status pp_count_nth_elements(pp_call *call, int workers, const pp_nth_args *args);
+
+/* For a flat call without an index. */
+parprim_status pp_count_first_keys(pp_call *call, int workers, const pp_partial_sort_args *args);
+
+/* ---- The slots, for any number of threads ---- */
 
 typedef struct pp_select_team {
     int workers;
-    pp_sort_slot *sort, *segmented_sort;
+    pp_sort_written *sort;
+    parprim_status (*segmented_sort)(pp_call *call, const pp_sort_args *args);
 } pp_select_team;
+
+static inline pp_select_team pp_team_of_one(void)
+{
+    return (pp_select_team){1, pp_serial_sort_written, pp_serial_segmented_sort};
+}
 
 /* Keys for each worker. */
 enum { PP_SELECT_GRAIN = 16 << 10 };
 
 parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
-                               const pp_select_team *team);
-parprim_status pp_nth_elements(pp_call *call, const pp_nth_args *args, pp_sort_slot *sort);
+                               pp_select_team team);
+parprim_status pp_nth_elements(pp_call *call, const pp_nth_args *args, pp_select_team team);
 
 #endif

@@ -26,17 +26,17 @@ PP_INLINE bool keys_in_order(lane flip, const key *keys, int64_t n)
     if (find_descent(flip, keys, 1, (int)pp_min(n, LANES + 1)) < pp_min(n, LANES + 1))
         return false;
     int64_t at = 0;
-    for (; at + STEP < n; at += STEP) {
-        vec descents = splat(0);
+    for (; at + STEP + LANES <= n; at += STEP) {
+        vec descents = splat(0), ranks = ranks_of(load_keys(keys + at, LANES, 0), flip);
         PP_UNROLL
         for (int i = 0; i < STEP; i += LANES) {
-            const vec ranks = ranks_of(load_keys(keys + at + i, LANES, 0), flip);
-            const vec next = ranks_of(load_keys(keys + at + i + 1, LANES, 0), flip);
-            descents |= (vec)(ranks > next);
+            const vec later = ranks_of(load_keys(keys + at + i + LANES, LANES, 0), flip);
+            descents |= (vec)(ranks > shuffle(ranks, later, lane_numbers() + 1));
+            ranks = later;
         }
         if (any(descents))
             return false;
-        pp_prefetch_ahead(keys + at, 1);
+        pp_prefetch_ahead(keys + at, STEP * sizeof(key));
     }
     return find_descent(flip, keys + at, 1, (int)(n - at)) == n - at;
 }

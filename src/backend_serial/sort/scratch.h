@@ -44,10 +44,22 @@ int64_t *pp_part_starts(const pp_sort_plan *plan, int64_t part);
 
 /* ---- sort.c ---- */
 
+/* Writes a sort's items once it has its memory, so that they can be a call's outputs. */
+typedef struct pp_item_writer {
+    void (*write)(void *context);
+    void *context;
+} pp_item_writer;
+
+/* A flat sort of values that are not wide. The writer may be null. */
+typedef parprim_status pp_sort_written(pp_call *call, const pp_sort_args *args,
+                                       const pp_item_writer *writer);
+pp_sort_written pp_serial_sort_written;
+
 /* A backend's way to carry out a plan. */
 typedef struct pp_executor {
     int threads;
     void (*run)(const pp_sort_plan *plan, const struct pp_executor *executor);
+    const pp_item_writer *writer;
 } pp_executor;
 
 /* Validates the offsets. */
@@ -58,6 +70,10 @@ parprim_status pp_execute_sort(pp_call *call, const pp_sort_args *args, pp_exten
                                const pp_executor *executor);
 parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
                                   const pp_executor *executor);
+
+/* Sorts two items or more. They must be at home unless they are a leaf: up to PP_MIN_LEAF_ITEMS
+ * that are not bare. A leaf that is away from home is only read there. */
+void pp_sort_alone(const pp_sorter *sorter, const pp_range *range);
 
 /* Sorts those of segments first to last - 1 that are within the solo limit. */
 void pp_sort_segments(const pp_sort_plan *plan, int thread, int64_t first, int64_t last);

@@ -114,6 +114,8 @@ parprim_status pp_execute_sort(pp_call *call, const pp_sort_args *args, pp_exten
     plan.memory = take_memory(call, plan.bytes, &stack);
     if (!plan.memory)
         return PARPRIM_ERR_MEMORY;
+    if (executor->writer)
+        executor->writer->write(executor->writer->context);
     executor->run(&plan, executor);
     return PARPRIM_OK;
 }
@@ -141,6 +143,11 @@ static inline void sort_alone(const pp_sorter *sorter, const pp_range *range, bo
         sorter->sort_leaf(&sorter->leaf, range);
     else
         pp_sort_range(sorter, range);
+}
+
+void pp_sort_alone(const pp_sorter *sorter, const pp_range *range)
+{
+    sort_alone(sorter, range, false);
 }
 
 /* The hardware does not look far enough ahead while short segments are being sorted. */
@@ -197,7 +204,7 @@ static void run_segmented(const pp_sort_plan *plan, const pp_executor *executor)
 
 /* ---- Slots ---- */
 
-static const pp_executor flat = {1, run_flat}, segmented = {1, run_segmented};
+static const pp_executor flat = {1, run_flat, NULL}, segmented = {1, run_segmented, NULL};
 
 /* Planning would take longer than the shortest sorts, so these two set up only what they need. For
  * keys alone that is no service at all, which core/ops/sort.c relies on. */
@@ -251,6 +258,13 @@ parprim_status pp_serial_sort(pp_call *call, const pp_sort_args *args)
 parprim_status pp_serial_argsort(pp_call *call, const pp_argsort_args *args)
 {
     return pp_execute_argsort(call, args, &flat);
+}
+
+parprim_status pp_serial_sort_written(pp_call *call, const pp_sort_args *args,
+                                      const pp_item_writer *writer)
+{
+    return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n},
+                           &(pp_executor){1, run_flat, writer});
 }
 
 parprim_status pp_serial_segmented_sort(pp_call *call, const pp_sort_args *args)

@@ -70,14 +70,64 @@ Test(select_cpu_methods, one_thread_has_large_segments_too)
 Test(select_cpu_methods, a_sample_serves_every_distribution)
 {
     for (distribution data = 0; data < KEY_DISTRIBUTIONS; data++) {
-        test_case c = selection(CALL_nth_elements, 0, 140000 + any_size(9000), 1 + data % 10);
+        test_case c = selection(CALL_nth_elements, 0, 140000 + any_size(9000), 1 + data % 2);
         c.data = data;
         check(c);
-        expect_method("sampled brackets");
-        expect_no_method("quickselect of all");
+        expect_method_if(!method_ran("in order"), "sampled brackets");
+        expect_no_method("second sample");
     }
-    check(selection(CALL_nth_elements, 0, 5000, 11));
+    check(selection(CALL_nth_elements, 0, 5000, 21));
     expect_method("sorted copy");
+}
+
+Test(select_cpu_methods, many_ranks_take_a_part_of_a_sort)
+{
+    static const parprim_type types[] = {PARPRIM_F32, PARPRIM_I64, PARPRIM_F16, PARPRIM_F64,
+                                         PARPRIM_U32};
+    for (distribution data = 0; data < KEY_DISTRIBUTIONS; data++) {
+        test_case c =
+            any_case(CALL_nth_elements, types[data % COUNT(types)], 270000 + any_size(9000));
+        c.n_other = data % 3 ? 7 + any_size(200) : 1024;
+        c.data = data;
+        check(c);
+        /* The baseline's vectors sort a copy. */
+        cr_expect(data != UNIFORM || method_ran("multiselect") != method_ran("sorted copy"));
+        c.n = 30000;
+        c.n_other = 7 + any_size(100);
+        check(c);
+    }
+}
+
+Test(select_cpu_methods, narrow_keys_are_counted)
+{
+    static const parprim_type types[] = {PARPRIM_I8, PARPRIM_U16, PARPRIM_U8, PARPRIM_I16};
+    for (int i = 0; i < 2 * COUNT(types); i++) {
+        const parprim_type type = types[i / 2];
+        test_case c =
+            any_case(i % 2 ? CALL_partial_sort : CALL_nth_elements, type, 700000 + any_size(9000));
+        c.data = UNIFORM;
+        c.n_other = i % 2 ? c.n - any_size(c.n / 2) : 3 + any_size(2000);
+        c.omitted = i % 2 ? SECOND_OUTPUT : 0;
+        check(c);
+        expect_method("counting sort");
+    }
+}
+
+/* One descent, at the end of the first check, between two threads' parts or last, must be seen. */
+Test(select_cpu_methods, keys_in_order_are_only_read)
+{
+    enum { N = 256 * KI + 1 };
+    static const int64_t descents[] = {0, 8 * KI, N / 2, N / 2 + 1, N - 1};
+    uint32_t *const keys = malloc(N * sizeof *keys);
+    for (int i = 0; i < 3 * COUNT(descents); i++) {
+        const int64_t descent = descents[i / 3];
+        for (int64_t j = 0; j < N; j++)
+            keys[j] = j == descent ? 0 : 1 + j / 3;
+        const call_kind call = i % 3 ? CALL_partial_sort : CALL_nth_elements;
+        check(with_keys(selection(call, PARPRIM_U32, N, i % 3 == 2 ? N : 20000), keys));
+        expect_method_if(!descent, "in order");
+    }
+    free(keys);
 }
 
 /* The sampled places are pp_draw_sample's. With the least keys there, the bracket misses. With the
@@ -96,7 +146,8 @@ Test(select_cpu_methods, a_defeated_sample_still_selects)
         c.plants = &(plant){VALUES, 0, N / 2};
         c.n_plants = 1;
         check(c);
-        expect_method("quickselect of all");
+        expect_method("second sample");
+        expect_no_method("quickselect of all");
         check(with_keys(selection(CALL_partial_sort, PARPRIM_U32, N, N / 2), keys));
         free(keys);
     }

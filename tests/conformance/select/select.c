@@ -1,4 +1,6 @@
 /* The selections on every type and distribution, with any k and either output alone. */
+#include <stdlib.h>
+
 #include "support/check.h"
 
 TestSuite(select, .timeout = TEST_TIMEOUT);
@@ -151,4 +153,21 @@ Test(select, every_rank_of_zeros_and_nans)
             check(c);
         }
     }
+}
+
+/* A search need not ask which zero lies at a rank, unless some key is negative. */
+Test(select, one_negative_zero_is_found)
+{
+    enum { N = 200001 };
+    float *const keys = calloc(N, sizeof *keys);
+    keys[0] = 1;
+    for (int64_t at = 1; at < N; at += N / 3 - 1 + (at > N / 2) * 4) {
+        const int64_t place = at - 1;
+        float key = 1;
+        keys[at] = -0.0F;
+        assert_ok(parprim_nth_elements(NULL, keys, N, &place, 1, &key, 0));
+        cr_expect(key == 0 && signbit(key), "at %d", (int)at);
+        keys[at] = 0;
+    }
+    free(keys);
 }

@@ -150,26 +150,6 @@ static bool has_mostly_distinct_splitters(const samplesort *s)
 
 /* ---- The first pass, over chunks ---- */
 
-/* Partitions the keys from starts[first] to starts[end] - 1 among those buckets. */
-static void partition_among(const samplesort *s, pp_quicksorter *q, char *keys, uint32_t *starts,
-                            int first, int end)
-{
-    if (end - first == 1)
-        return;
-    const int middle = (first + end) / 2;
-    const uint64_t last_low = s->lasts[middle - 1];
-    const uint32_t n = starts[end] - starts[first];
-    starts[middle] = starts[first];
-    if (last_low == s->lasts[end - 1]) {
-        starts[middle] += n;
-    } else if (n && (!first || last_low != s->lasts[first - 1])) {
-        starts[middle] +=
-            (uint32_t)s->kernels->partition(q, last_low, keys + starts[first] * s->bare.size, n);
-    }
-    partition_among(s, q, keys, starts, first, middle);
-    partition_among(s, q, keys, starts, middle, end);
-}
-
 static void distribute_chunk(const samplesort *s, int64_t c)
 {
     const size_t size = s->bare.size;
@@ -182,7 +162,7 @@ static void distribute_chunk(const samplesort *s, int64_t c)
     starts[0] = 0;
     starts[s->ways] = (uint32_t)(n - own->ties.zeros - own->ties.nans);
     pp_quicksorter q = {s->call, s->bare.encoding, keys + n * size};
-    partition_among(s, &q, keys, starts, 0, s->ways);
+    pp_partition_among(&(pp_partitioning){&q, keys, size, s->lasts, starts}, 0, s->ways);
     for (int first = 0, end = 0; first < s->ways; first = ++end) {
         while (end < s->ways && !is_equality_bucket(s, end))
             end++;

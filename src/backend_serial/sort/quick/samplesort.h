@@ -37,4 +37,16 @@ void pp_draw_sample(const char *keys, size_t size, int64_t n, char *sample, int 
 void pp_choose_splitters(const pp_call *call, uint64_t *sample, int count, uint64_t *splitters,
                          int ways);
 
+typedef struct pp_partitioning {
+    pp_quicksorter *quicksorter;
+    char *keys;
+    size_t size;
+    const uint64_t *lasts; /* each bucket's greatest word */
+    uint32_t *starts;
+} pp_partitioning;
+
+/* Partitions the keys from starts[first] to starts[end] - 1 among those buckets, and sets the
+ * starts between. */
+void pp_partition_among(const pp_partitioning *p, int first, int end);
+
 #endif

@@ -29,3 +29,22 @@ void pp_choose_splitters(const pp_call *call, uint64_t *sample, int count, uint6
         previous = own;
     }
 }
+
+void pp_partition_among(const pp_partitioning *p, int first, int end)
+{
+    if (end - first == 1)
+        return;
+    uint32_t *const starts = p->starts;
+    const int middle = (first + end) / 2;
+    const uint64_t last_low = p->lasts[middle - 1];
+    const uint32_t n = starts[end] - starts[first];
+    starts[middle] = starts[first];
+    if (last_low == p->lasts[end - 1]) {
+        starts[middle] += n;
+    } else if (n && (!first || last_low != p->lasts[first - 1])) {
+        starts[middle] += (uint32_t)pp_get_quicksort(p->size)->partition(
+            p->quicksorter, last_low, p->keys + starts[first] * p->size, n);
+    }
+    pp_partition_among(p, first, middle);
+    pp_partition_among(p, middle, end);
+}
