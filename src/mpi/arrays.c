@@ -68,9 +68,10 @@ pp_mpi_array pp_mpi_backend_scratch(pp_mpi_call *call, int64_t n, size_t item_si
                   item_size);
 }
 
+/* The latest loan comes first, since one from an arena may start where the arena does. */
 void pp_mpi_give_back(pp_mpi_call *call, const pp_mpi_array *scratch)
 {
-    for (int i = 0; i < call->loan_count; i++) {
+    for (int i = call->loan_count - 1; i >= 0; i--) {
         if (call->loans[i].data == scratch->data) {
             call->core->give_back(&call->policy, &call->loans[i]);
             call->loans[i] = call->loans[--call->loan_count];

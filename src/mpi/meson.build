@@ -14,8 +14,8 @@ if not mpi.found()
   subdir_done()
 endif
 
-mpi_sources = files('arrays.c', 'call.c', 'exchange.c', 'fold.c', 'forest.c', 'group.c',
-  'redistribute.c', 'reduce.c', 'scan.c', 'sort.c', 'splitters.c')
+mpi_sources = files('arena.c', 'arrays.c', 'call.c', 'exchange.c', 'fold.c', 'forest.c', 'group.c',
+  'merge.c', 'redistribute.c', 'reduce.c', 'scan.c', 'sort.c', 'splitters.c')
 
 # The standard has no way to ask whether MPI takes device memory. Open MPI and MPICH have this one.
 mpi_args = library_args

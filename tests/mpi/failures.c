@@ -213,7 +213,7 @@ static void test_scratch_follows_share(void)
     const parprim_policy policy = {PARPRIM_SERIAL,
                                    .allocator = &(parprim_allocator){allocate, release, &a}};
     EXPECT(!parprim_mpi_sort(&policy, MPI_COMM_WORLD, keys, n, 0));
-    EXPECT(a.peak < 3 * n * sizeof *keys + (64 << 10));
+    EXPECT(a.peak < 3 * n * sizeof *keys / 2 + (64 << 10));
 }
 
 static void test_no_staging(int call)

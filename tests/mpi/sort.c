@@ -8,16 +8,16 @@
 static const size_t value_sizes[] = {1, 4, 8, 13, 40};
 
 /* A value size of 0 sorts keys alone. A rank sends no more than its share. */
-static void check_sort(parprim_type type, void *whole, int64_t n, size_t value_size, uint32_t flags)
+static void check_sort_on(parprim_policy policy, const parprim_memory kinds[2], parprim_type type,
+                          void *whole, int64_t n, size_t value_size, uint32_t flags)
 {
     const size_t size = pp_type_size(type);
     const share mine = any_share(n, 16);
-    const parprim_policy policy = any_policy();
-    void *const keys = place_share(any_memory(), whole, mine, size);
+    void *const keys = place_share(kinds[0], whole, mine, size);
     bytes_sent = 0;
     if (value_size) {
         void *const all_values = random_array(n, value_size);
-        void *const values = place_share(any_memory(), all_values, mine, value_size);
+        void *const values = place_share(kinds[1], all_values, mine, value_size);
         EXPECT(!parprim_sort_by_key_raw(&serial, type, whole, value_size, all_values, n, flags));
         EXPECT(!parprim_mpi_sort_by_key_raw(&policy, MPI_COMM_WORLD, type, keys, value_size, values,
                                             mine.n, flags));
@@ -28,6 +28,13 @@ static void check_sort(parprim_type type, void *whole, int64_t n, size_t value_s
     }
     EXPECT(holds(keys, whole, mine, size));
     EXPECT(bytes_sent <= mine.n * (int64_t)(size + value_size));
+}
+
+static void check_sort(parprim_type type, void *whole, int64_t n, size_t value_size, uint32_t flags)
+{
+    const parprim_policy policy = any_policy();
+    const parprim_memory first = any_memory(), kinds[] = {first, any_memory()};
+    check_sort_on(policy, kinds, type, whole, n, value_size, flags);
 }
 
 static void test_recipes(void)
@@ -65,6 +72,25 @@ static void test_extreme_keys(void)
             memcpy(whole + j * size, &key, size);
         }
         check_sort(type, whole, n, 4, i % 2 ? PARPRIM_DESCENDING : 0);
+    }
+}
+
+/* One thread merges the runs of a share this long, in slices that end among ties and among runs
+ * that are spent. Several threads sort them, in memory that was reserved beforehand. */
+static void test_long_shares(void)
+{
+    static const parprim_memory on_host[] = {PARPRIM_MEM_HOST, PARPRIM_MEM_HOST};
+    for (int i = 0; i < 24; i++) {
+        const parprim_type type = PARPRIM_I8 + i % 10;
+        const keygen_recipe recipe = keygen_draw(random_bits(&seed), type);
+        const int64_t n = ranks * (20000 + any_size(i % 4 ? 1000 : 150000));
+        char text[KEYGEN_TEXT_BYTES];
+        begin_case("long shares %d: %" PRId64 " keys of %s", i, n, keygen_print(&recipe, text));
+        void *const whole = host_array(n, pp_type_size(type));
+        keygen_fill(&recipe, whole, 0, n, n);
+        const parprim_policy policy = {PARPRIM_OMP, .threads = i % 8 ? 1 : 3};
+        check_sort_on(policy, on_host, type, whole, n, i % 3 ? PICK(&seed, value_sizes) : 0,
+                      i / 10 % 2 ? PARPRIM_DESCENDING : 0);
     }
 }
 
@@ -140,6 +166,7 @@ void test_sorts(void)
 {
     test_recipes();
     test_extreme_keys();
+    test_long_shares();
     test_equal_keys_stay();
     test_redistribute();
     if (has_gpu())
