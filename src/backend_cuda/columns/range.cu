@@ -177,29 +177,35 @@ struct BucketCache {
         return pp_home_bucket(rank, sizeof rank, column.dictionary.bits);
     }
 
-    // Does what pp_add_exception does, and also takes the low fence.
+    // The rank's bucket, or -1 if the cache does not have it. The rank may be the low fence.
     template <class Rank>
     PP_DEVICE int find(Rank rank) const
     {
-        const int bits = column.dictionary.bits, home = home_of(rank);
+        int bucket = home_of(rank);
         if (rank == fence)
-            return home;
-        for (int probe = 1, bucket = home; probe <= PP_MAX_PROBES; probe++) {
+            return bucket;
+        for (int probe = 1; probe <= PP_MAX_PROBES; probe++) {
             const Rank cached = (*this)[bucket];
             if (cached == rank)
                 return bucket;
             if (cached == fence && bucket != home_of(Rank(fence)))
                 break;
-            bucket = pp_next_bucket(bucket, probe, bits);
+            bucket = pp_next_bucket(bucket, probe, column.dictionary.bits);
         }
+        return -1;
+    }
+
+    // Does what pp_add_exception does, and caches the buckets that the next search will probe.
+    template <class Rank>
+    PP_DEVICE int add(Rank rank) const
+    {
         const int found = pp_add_exception(&column, rank);
         if (found < 0)
             return found;
-        // The next search needs the buckets on the way too.
         keep(found, rank);
-        for (int probe = 1, bucket = home; bucket != found; probe++) {
+        for (int probe = 1, bucket = home_of(rank); bucket != found; probe++) {
             fetch(bucket);
-            bucket = pp_next_bucket(bucket, probe, bits);
+            bucket = pp_next_bucket(bucket, probe, column.dictionary.bits);
         }
         return found;
     }
@@ -274,6 +280,27 @@ PP_DEVICE bool widen(Range<Rank> &range, Range<Rank> fences, const Rank (&ranks)
     return true;
 }
 
+// For whole warps: finds the flagged ranks' buckets, and calls found(i, bucket) with each. Returns
+// false if the dictionary overflows. The votes bring the lanes together again after their searches.
+template <class Rank, class Found>
+PP_DEVICE bool search(const BucketCache &cache, const Rank (&ranks)[row_batch], unsigned flags,
+                      Found found)
+{
+    for (; __any_sync(all_lanes, flags); flags &= flags - 1) {
+        const int i = __ffs(flags) - 1;
+        const Rank rank = select(ranks, i);
+        int bucket = flags ? cache.find(rank) : 0;
+        if (__any_sync(all_lanes, bucket < 0)) {
+            bucket = bucket < 0 ? cache.add(rank) : bucket;
+            if (__any_sync(all_lanes, bucket < 0))
+                return false;
+        }
+        if (flags)
+            found(i, bucket);
+    }
+    return true;
+}
+
 // Finds this thread's part of the range, and adds its exceptions to the dictionary.
 template <class Source>
 PP_DEVICE Range<uint64_t> find_range(const Batch &batch, Source numbers, pp_fences given,
@@ -286,18 +313,18 @@ PP_DEVICE Range<uint64_t> find_range(const Batch &batch, Source numbers, pp_fenc
         if (threadIdx.x == 0)
             batch.prefetch_tile(cache.column, first + batch.stride());
         Rank ranks[row_batch];
-        if (!load_ranks(ranks, cache.column, numbers, first, batch.n) ||
-            !widen(range, fences, ranks))
-            continue;
         unsigned unknown = 0;
-        make_opaque(ranks);
+        if (load_ranks(ranks, cache.column, numbers, first, batch.n) &&
+            widen(range, fences, ranks)) {
+            make_opaque(ranks);
 #pragma unroll
-        for (int i = 0; i < row_batch; i++)
-            unknown |= (!fences.has(ranks[i]) & (Rank(cache[cache.home_of(ranks[i])]) != ranks[i]))
-                       << i;
-        for (; unknown; unknown &= unknown - 1)
-            if (cache.find(select(ranks, __ffs(unknown) - 1)) < 0)
-                return {};
+            for (int i = 0; i < row_batch; i++)
+                unknown |=
+                    (!fences.has(ranks[i]) & (Rank(cache[cache.home_of(ranks[i])]) != ranks[i]))
+                    << i;
+        }
+        if (!search(cache, ranks, unknown, [](int, int) {}))
+            break;
     }
     return {range.low <= range.high ? range.low : UINT64_MAX, range.high};
 }
@@ -314,6 +341,10 @@ PP_DEVICE void find_buckets(const Batch &batch, Source numbers, const BucketCach
             batch.prefetch_tile(cache.column, first + batch.stride());
         const int64_t row = first + opaque(threadIdx.x);
         const int left = row_buckets ? min(batch.n - row, int64_t(range_tile_rows)) : 0;
+        const auto note = [&](int i, int bucket) {
+            if (i * range_threads < left)
+                row_buckets[row + i * range_threads] = bucket;
+        };
         Rank ranks[row_batch];
         const bool has_rows = load_ranks(ranks, cache.column, numbers, first, batch.n);
         int homes[row_batch];
@@ -325,15 +356,9 @@ PP_DEVICE void find_buckets(const Batch &batch, Source numbers, const BucketCach
         }
 #pragma unroll
         for (int i = 0; i < row_batch; i++)
-            if (i * range_threads < left)
-                row_buckets[row + i * range_threads] = homes[i];
-        for (; has_rows && unknown; unknown &= unknown - 1) {
-            const int i = __ffs(unknown) - 1, bucket = cache.find(select(ranks, i));
-            if (bucket < 0)
-                return;
-            if (i * range_threads < left)
-                row_buckets[row + i * range_threads] = bucket;
-        }
+            note(i, homes[i]);
+        if (!search(cache, ranks, has_rows ? unknown : 0, note))
+            break;
     }
 }
 

@@ -27,6 +27,10 @@ typedef void pp_append_numbers(uint64_t *words, const pp_field *field, parprim_t
                                const void *numbers, int n);
 PP_DECLARE_PER_ISA(pp_append_numbers, append_numbers)
 
+/* The same for n rows from `begin` on, of a field that pp_reads_buckets. */
+typedef void pp_append_buckets(uint64_t *words, const pp_field *field, int64_t begin, int n);
+PP_DECLARE_PER_ISA(pp_append_buckets, append_buckets)
+
 typedef struct pp_rank_kernels {
     /* Gives the range of a part's ranks within the fences, and adds the others to the column's
      * dictionary. It stops if that overflows. */

@@ -3,7 +3,6 @@
  * It works a column at a time on a block of words that stays in the L1 cache, as a vectorised query
  * engine does. The codes of nulls are written afterwards, so they cost the other rows nothing. */
 #include "backend_serial/columns/rows.h"
-#include "core/columns/dictionary.h"
 
 typedef struct pack_context {
     const pp_round *round;
@@ -35,22 +34,6 @@ parprim_status pp_number_rows(pp_call *call, const pp_ties *ties)
         return PARPRIM_OK;
     const parprim_type type = ties->item_size == sizeof(uint32_t) ? PARPRIM_U32 : PARPRIM_U64;
     return pp_serial_sequence(call, &(pp_sequence_args){type, ties->rows, ties->count, 0});
-}
-
-/* A position differs from its pp_compact_rank by a constant, which the field's codes take in. */
-static void append_buckets(const pp_field *field, int64_t begin, int64_t n, uint64_t *words)
-{
-    const uint16_t *const buckets = field->column.dictionary.row_buckets + begin;
-    const uint16_t *const by_bucket = field->column.dictionary.positions;
-    _Alignas(PP_CACHE_LINE) uint16_t positions[PP_ROW_BLOCK];
-    pp_prefetch(buckets + PP_ROW_BLOCK, sizeof positions);
-    PP_UNROLL_4
-    for (int64_t i = 0; i < n; i++)
-        positions[i] = by_bucket[buckets[i]] % PP_COLLIDED;
-    const uint64_t first = field->range.low - field->range.exceptions_below;
-    pp_field shifted = *field;
-    shifted.low += field->flip ? first : -first;
-    pp_get_append_numbers()(words, &shifted, PARPRIM_U16, positions, (int)n);
 }
 
 /* Appends the field to each word as if no row were null. */
@@ -93,7 +76,7 @@ static void append_field(const pp_ties *ties, const pp_field *field, int64_t beg
     }
 
     if (pp_reads_buckets(field, pp_is_first_round(ties)))
-        append_buckets(field, begin, n, words);
+        pp_get_append_buckets()(words, field, begin, (int)n);
     else if (field->column.data)
         append_numbers(ties, field, begin, n, nulls, words);
     else

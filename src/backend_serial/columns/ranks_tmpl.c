@@ -2,7 +2,7 @@
  * the exceptions their compact ranks. core/columns/dictionary.h defines both.
  *
  * They take a group of 64 rows at a time, and a group that lies within the range needs one test.
- * Exceptions are looked up as in a vectorised hash join: one loop reads each rank's home bucket,
+ * Exceptions are looked up as in a vectorised hash join: one gather reads each rank's home bucket,
  * and only the ranks that it does not settle are searched for. */
 #include "backend_serial/columns/rows.h"
 #include "backend_serial/common/rank.h"
@@ -10,7 +10,7 @@
 
 enum {
     GROUP_VECTORS = PP_WORD_FLAGS / LANES,
-    /* Comparing with this many exceptions, one after another, is faster than hashing. */
+    /* Comparing with this many exceptions, one after another, is faster than a gather. */
     MAX_LISTED = 6,
 };
 
@@ -72,69 +72,38 @@ PP_INLINE uint64_t flag_outside(const group *g, lane low, lane high)
     return flags;
 }
 
-PP_INLINE void find_homes(uint16_t *homes, const group *g, int bits)
+/* Reads the item of each rank's home bucket from the dictionary's ranks or positions, whose items
+ * have `size` bytes. Above a position, a lane may hold anything. AVX2's gathers are slower than
+ * scalar loads on many processors. */
+PP_INLINE void gather_homes(group *found, const void *items, size_t size, const group *g, int bits)
 {
-    for (int i = 0; i < PP_WORD_FLAGS; i++)
-        homes[i] = (uint16_t)PP_HOME_BUCKET(LANE_BITS, g->lanes[i], bits);
+#if defined(__AVX512F__)
+#define GATHER PP_PASTE(PP_PASTE(_mm512_i, LANE_BITS, gather), _epi, LANE_BITS)
+    PP_UNROLL
+    for (int v = 0; v < GROUP_VECTORS; v++) {
+        const __m512i homes = (__m512i)PP_HOME_BUCKET(LANE_BITS, g->vectors[v], bits);
+        found->vectors[v] = (vec)(size == 8 ? GATHER(homes, items, 8) : GATHER(homes, items, 2));
+    }
+#else
+    PP_UNROLL_4
+    for (int i = 0; i < PP_WORD_FLAGS; i++) {
+        const lane home = PP_HOME_BUCKET(LANE_BITS, g->lanes[i], bits);
+        found->lanes[i] = size == 8
+                              ? (lane)PP_LOAD_RELAXED(uint64_t, (const uint64_t *)items + home)
+                              : PP_LOAD_RELAXED(uint16_t, (const uint16_t *)items + home);
+    }
+#endif
 }
 
-/* Flags the ranks that are in their home buckets. Scalar loads are as quick as a gather
- * instruction, and twice as quick where microcode guards that. */
-PP_INLINE uint64_t flag_at_home(const group *g, const uint64_t *buckets, const uint16_t *homes)
+PP_INLINE uint64_t flag_at_home(const group *g, const pp_dictionary *dictionary)
 {
     group found;
-    PP_UNROLL
-    for (int i = 0; i < PP_WORD_FLAGS; i++)
-        found.lanes[i] = (lane)PP_LOAD_RELAXED(uint64_t, buckets + homes[i]);
+    gather_homes(&found, dictionary->ranks, 8, g, dictionary->bits);
     uint64_t flags = 0;
     PP_UNROLL
     for (int v = 0; v < GROUP_VECTORS; v++)
         flags |= lane_bits((vec)(found.vectors[v] == g->vectors[v])) << v * LANES;
     return flags;
-}
-
-/* ---- Finding buckets ---- */
-
-/* Corrects the buckets of the flagged ranks, and returns false if the dictionary overflows. */
-static bool search_further(const group *g, uint64_t flags, const pp_column *column,
-                           uint16_t *buckets)
-{
-    const pp_dictionary dictionary = column->dictionary;
-    while (flags) {
-        const int i = pp_take_flag(&flags);
-        int bucket = pp_next_bucket(buckets[i], 1, dictionary.bits);
-        if (PP_LOAD_RELAXED(uint64_t, dictionary.ranks + bucket) != g->lanes[i])
-            bucket = pp_add_exception(column, g->lanes[i]);
-        if (bucket < 0)
-            return false;
-        buckets[i] = (uint16_t)bucket;
-    }
-    return true;
-}
-
-static void find_buckets(const pp_column *column, pp_part part)
-{
-    const lane flip = (lane)pp_kernel_flip(column->type, false);
-    const pp_dictionary dictionary = column->dictionary;
-    for (int64_t at = part.begin; at < part.end; at += PP_WORD_FLAGS) {
-        const int64_t count = pp_min(PP_WORD_FLAGS, part.end - at);
-        _Alignas(vec) uint16_t buckets[PP_WORD_FLAGS];
-        group g;
-        load_group(&g, (const key *)column->data + at, count, flip);
-        find_homes(buckets, &g, dictionary.bits);
-        uint64_t others = pp_all_flags(count) & ~flag_at_home(&g, dictionary.ranks, buckets);
-        if (others && column->validity)
-            others &= ~pp_null_flags(column, at, count);
-        if (others && !search_further(&g, others, column, buckets))
-            return;
-        if (!dictionary.row_buckets)
-            continue;
-        pp_prefetch_ahead(dictionary.row_buckets + at, sizeof buckets);
-        if (count == PP_WORD_FLAGS)
-            memcpy(dictionary.row_buckets + at, buckets, sizeof buckets);
-        else
-            memcpy(dictionary.row_buckets + at, buckets, count * sizeof *buckets);
-    }
 }
 
 /* ---- Finding a range ---- */
@@ -145,15 +114,16 @@ typedef struct exception_list {
     lane ranks[MAX_LISTED + 1];
 } exception_list;
 
-/* Flags exceptions that are known to be in the dictionary. Other ranks may be flagged too. */
-PP_INLINE uint64_t flag_known(const group *g, const pp_dictionary *dictionary,
-                              const exception_list *met)
+static void list_rank(exception_list *list, lane rank)
 {
-    if (met->count > MAX_LISTED) {
-        uint16_t homes[PP_WORD_FLAGS];
-        find_homes(homes, g, dictionary->bits);
-        return flag_at_home(g, dictionary->ranks, homes);
-    }
+    int k = 0;
+    for (list->ranks[list->count] = rank; list->ranks[k] != rank;)
+        k++;
+    list->count += k == list->count;
+}
+
+PP_INLINE uint64_t flag_listed(const group *g, const exception_list *met)
+{
     uint64_t flags = 0;
     for (int k = 0; k < met->count; k++) {
         PP_UNROLL
@@ -207,12 +177,8 @@ static bool add_exceptions(const group *g, uint64_t flags, const pp_column *colu
         const lane rank = g->lanes[pp_take_flag(&flags)];
         if (pp_add_exception(column, rank) < 0)
             return false;
-        if (met->count > MAX_LISTED)
-            continue;
-        int k = 0;
-        for (met->ranks[met->count] = rank; met->ranks[k] != rank;)
-            k++;
-        met->count += k == met->count;
+        if (met->count <= MAX_LISTED)
+            list_rank(met, rank);
     }
     return true;
 }
@@ -240,12 +206,88 @@ static pp_fences find_range(const pp_column *column, pp_fences fences, pp_part p
             new_ranks & flag_outside(&g, (lane)fences.low, (lane)fences.high);
         if (new_ranks != exceptions)
             widen(&g, new_ranks & ~exceptions, &range);
-        if (exceptions &&
-            !add_exceptions(&g, exceptions & ~flag_known(&g, &column->dictionary, &met), column,
-                            &met))
+        if (!exceptions)
+            continue;
+        const uint64_t known =
+            met.count > MAX_LISTED ? flag_at_home(&g, &column->dictionary) : flag_listed(&g, &met);
+        if (!add_exceptions(&g, exceptions & ~known, column, &met))
             break;
     }
     return range;
+}
+
+/* ---- Finding buckets ---- */
+
+PP_INLINE void find_homes(uint16_t *homes, const group *g, int bits)
+{
+#if defined(__AVX512F__)
+    typedef uint16_t home_vec __attribute__((vector_size(LANES * sizeof *homes)));
+    PP_UNROLL
+    for (int v = 0; v < GROUP_VECTORS; v++, homes += LANES) {
+        const vec wide = PP_HOME_BUCKET(LANE_BITS, g->vectors[v], bits);
+        const home_vec narrow = (home_vec)PP_PASTE(_mm512_cvtepi, LANE_BITS, _epi16)((__m512i)wide);
+        memcpy(homes, &narrow, sizeof narrow);
+    }
+#else
+    for (int i = 0; i < PP_WORD_FLAGS; i++)
+        homes[i] = (uint16_t)PP_HOME_BUCKET(LANE_BITS, g->lanes[i], bits);
+#endif
+}
+
+/* Corrects the buckets of the flagged ranks, and returns false if the dictionary overflows. */
+static bool search_further(const group *g, uint64_t flags, const pp_column *column,
+                           uint16_t *buckets)
+{
+    const pp_dictionary dictionary = column->dictionary;
+    while (flags) {
+        const int i = pp_take_flag(&flags);
+        int bucket = pp_next_bucket(buckets[i], 1, dictionary.bits);
+        if (PP_LOAD_RELAXED(uint64_t, dictionary.ranks + bucket) != g->lanes[i])
+            bucket = pp_add_exception(column, g->lanes[i]);
+        if (bucket < 0)
+            return false;
+        buckets[i] = (uint16_t)bucket;
+    }
+    return true;
+}
+
+/* Lists those of the flagged ranks that are new, until there are too many. */
+PP_NOINLINE void list_unknown(const group *g, uint64_t flags, const pp_fences *fences,
+                              exception_list *list)
+{
+    flags &= flag_outside(g, (lane)fences->low, (lane)fences->high) & ~flag_listed(g, list);
+    while (flags && list->count <= MAX_LISTED)
+        list_rank(list, g->lanes[pp_take_flag(&flags)]);
+}
+
+static void find_buckets(const pp_column *column, pp_part part)
+{
+    const lane flip = (lane)pp_kernel_flip(column->type, false);
+    const pp_dictionary dictionary = column->dictionary;
+    const pp_fences fences = dictionary.header->fences;
+    exception_list at_home = {0};
+    uint16_t unwanted[PP_WORD_FLAGS];
+    for (int64_t at = part.begin; at < part.end; at += PP_WORD_FLAGS) {
+        const int64_t count = pp_min(PP_WORD_FLAGS, part.end - at);
+        const bool is_whole = dictionary.row_buckets && count == PP_WORD_FLAGS;
+        uint16_t *const buckets = is_whole ? dictionary.row_buckets + at : unwanted;
+        group g;
+        load_group(&g, (const key *)column->data + at, count, flip);
+        pp_prefetch_ahead(buckets, sizeof unwanted);
+        find_homes(buckets, &g, dictionary.bits);
+        if (at_home.count > MAX_LISTED || !are_all_listed(&g, &fences, &at_home)) {
+            const uint64_t found = flag_at_home(&g, &dictionary);
+            uint64_t others = pp_all_flags(count) & ~found;
+            if (others && column->validity)
+                others &= ~pp_null_flags(column, at, count);
+            if (others && !search_further(&g, others, column, buckets))
+                return;
+            if (at_home.count <= MAX_LISTED)
+                list_unknown(&g, found, &fences, &at_home);
+        }
+        if (dictionary.row_buckets && !is_whole)
+            memcpy(dictionary.row_buckets + at, buckets, count * sizeof *buckets);
+    }
 }
 
 /* ---- Compacting ---- */
@@ -277,12 +319,8 @@ PP_INLINE void compact_hashed(lane *to, const group *g, const pp_field *field, u
         memcpy(to, g, sizeof *g);
         return;
     }
-    uint16_t homes[PP_WORD_FLAGS];
     group found;
-    find_homes(homes, g, dictionary.bits);
-    PP_UNROLL_4
-    for (int i = 0; i < PP_WORD_FLAGS; i++)
-        found.lanes[i] = dictionary.positions[homes[i]];
+    gather_homes(&found, dictionary.positions, 2, g, dictionary.bits);
     uint64_t collided = 0;
     PP_UNROLL
     for (int v = 0; v < GROUP_VECTORS; v++) {

@@ -103,13 +103,12 @@ PP_PORTABLE void pp_set_fences(const pp_column *column, pp_fences fences)
     column->dictionary.entries[0] = (uint16_t)pp_home_in(column, fences.low);
 }
 
-/* Returns the bucket of a rank that lies outside the fences, or -1 if the dictionary overflows. */
+/* Returns the bucket of a rank that lies outside the fences, or -1 if there is no room for it. Only
+ * a new rank reads the header's counts, since all threads would queue for their cache line. */
 PP_PORTABLE int pp_add_exception(const pp_column *column, uint64_t rank)
 {
     const pp_dictionary *const dictionary = &column->dictionary;
     pp_dictionary_header *const header = dictionary->header;
-    if (PP_LOAD_RELAXED(unsigned, &header->overflows))
-        return -1;
     const uint64_t fence = header->fences.low;
     int bucket = pp_home_in(column, rank);
     const pp_insertion outcome = pp_insert_rank(dictionary->ranks, dictionary->bits, fence,
