@@ -44,9 +44,12 @@ PP_INLINE void order(vec *a, vec *b, int vectors)
     const vec low = lesser(*a, *b);
 #if defined(__AVX512F__)
     /* Intel has one port for a 512-bit maximum, and two for a three-way XOR. But that waits for the
-     * minimum, which shows in a network of few vectors. */
-    *b = vectors > 2 ? (vec)_mm512_ternarylogic_epi32((__m512i)*b, (__m512i)*a, (__m512i)low, 0x96)
-                     : greater(*a, *b);
+     * minimum, which shows in a network of few vectors. Given the intrinsic, GCC 12 would first
+     * copy a register. */
+    if (vectors > 2)
+        __asm__("vpternlogd $0x96, %2, %1, %0" : "+v"(*b) : "v"(*a), "v"(low));
+    else
+        *b = greater(*a, *b);
 #else
     *b = greater(*a, *b);
     (void)vectors;
@@ -78,33 +81,30 @@ PP_INLINE void exchange(vec *a, vec *b, int bit)
 }
 
 /* Within each group of `group` lanes, takes a's and b's in turn: first for a, and then for b. */
-PP_INLINE void interleave(vec *a, vec *b, int group)
+PP_INLINE void interleave(vec *a, vec *b, int group, bool reverses_b)
 {
-    const vec within = lane_numbers() & (lane)(group - 1), x = *a, y = *b;
-    const vec lower = lane_numbers() - within + (within >> 1) + second_where(1);
-    *a = shuffle(x, y, lower);
-    *b = shuffle(x, y, lower + (lane)group / 2);
+    const vec x = *a, y = *b, last = splat((lane)group - 1), starts = lane_numbers() & ~last;
+    const vec in_a = lane_numbers() & last, in_b = (reverses_b ? in_a ^ last : in_a) + (lane)group;
+    *a = shuffle(x, y, starts + (in_a >> 1) + (in_a & 1) * LANES);
+    *b = shuffle(x, y, starts + (in_b >> 1) + (in_b & 1) * LANES);
 }
 
 /* ---- Merges ---- */
 
 /* The halving steps that end a merge, among groups of 2^steps lanes. Two vectors trade lanes, so
- * that each step is again between whole registers. */
+ * that each step is again between whole registers. That leaves the words of even rank in the first,
+ * and the others in the second. */
 PP_INLINE void clean_lanes(vec *v, int vectors, int steps)
 {
     PP_UNROLL
-    for (int i = 0; steps && i < vectors; i += 2) {
+    for (int step = steps - 1; step >= 0; step--) {
+        if (vectors == 1)
+            v[0] = order_lanes(v[0], 1 << step, 1 << step);
         PP_UNROLL
-        for (int step = steps - 1; step >= 0; step--) {
-            if (vectors == 1) {
-                v[i] = order_lanes(v[i], 1 << step, 1 << step);
-            } else {
-                exchange(&v[i], &v[i + 1], 1 << step);
-                order(&v[i], &v[i + 1], vectors);
-            }
+        for (int i = 1; i < vectors; i += 2) {
+            exchange(&v[i - 1], &v[i], 1 << step);
+            order(&v[i - 1], &v[i], vectors);
         }
-        if (vectors > 1)
-            interleave(&v[i], &v[i + 1], 1 << steps);
     }
 }
 
@@ -118,21 +118,6 @@ PP_INLINE void clean_vectors(vec *v, int vectors)
             if (!(i >> step & 1))
                 order(&v[i], &v[i + (1 << step)], vectors);
         }
-    }
-}
-
-/* The step that starts a merge: each word of 2 * bit columns meets its mirror image. */
-PP_INLINE void mirror_columns(vec *v, int vectors, int bit)
-{
-    if (vectors == 1)
-        v[0] = order_lanes(v[0], bit, 2 * bit - 1);
-    const vec own = lane_numbers(), mirrored = own ^ (lane)(2 * bit - 1);
-    PP_UNROLL
-    for (int i = 0; i < vectors / 2; i++) {
-        vec low = v[i], high = swap_lanes(v[vectors - 1 - i], 2 * bit - 1);
-        order(&low, &high, vectors);
-        v[i] = blend(bit, high, low);
-        v[vectors - 1 - i] = shuffle(high, low, mirrored + (second_where(bit) ^ LANES));
     }
 }
 
@@ -153,34 +138,28 @@ PP_INLINE void sort_columns(vec *v, int vectors)
     }
 }
 
-/* From words in order down the columns to words in order through memory. */
-PP_INLINE void transpose_columns(vec *v, int vectors)
+/* Each group of lanes holds two sorted runs, side by side. Afterwards it holds the first down the
+ * first half of the vectors, and the second backwards down the rest. */
+PP_INLINE void stack_runs(vec *v, int vectors, int group)
 {
-    vec copy[REGISTERS];
-    if (vectors >= LANES) {
-        PP_UNROLL
-        for (int i = 0; i < vectors; i += LANES)
-            transpose(v + i);
-        PP_UNROLL
-        for (int i = 0; i < vectors; i++)
-            copy[i % LANES * (vectors / LANES) + i / LANES] = v[i];
-        PP_UNROLL
-        for (int i = 0; i < vectors; i++)
-            v[i] = copy[i];
-        return;
+    vec stacked[REGISTERS];
+    PP_UNROLL
+    for (int i = 0; i < vectors; i += 2) {
+        interleave(&v[i], &v[i + 1], group, true);
+        stacked[i / 2] = v[i];
+        stacked[vectors - 1 - i / 2] = v[i + 1];
     }
     PP_UNROLL
-    for (int step = 0; step < __builtin_ctz(vectors); step++) {
-        PP_UNROLL
-        for (int i = 0; i < vectors; i++)
-            copy[i] = v[i / 2 + i % 2 * (vectors / 2)];
-        PP_UNROLL
-        for (int i = 0; i < vectors; i += 2) {
-            interleave(&copy[i], &copy[i + 1], LANES);
-            v[i] = copy[i];
-            v[i + 1] = copy[i + 1];
-        }
-    }
+    for (int i = 0; i < vectors; i++)
+        v[i] = stacked[i];
+}
+
+/* From the order that clean_lanes leaves to the order of memory. */
+PP_INLINE void interleave_pairs(vec *v, int vectors)
+{
+    PP_UNROLL
+    for (int i = 1; i < vectors; i += 2)
+        interleave(&v[i - 1], &v[i], LANES, false);
 }
 
 /* `vectors` is a power of two. */
@@ -189,11 +168,14 @@ PP_INLINE void sort_registers(vec *v, int vectors)
     sort_columns(v, vectors);
     PP_UNROLL
     for (int step = 0; step < LANES_LOG2; step++) {
-        mirror_columns(v, vectors, 1 << step);
-        clean_lanes(v, vectors, step);
+        if (vectors == 1)
+            v[0] = order_lanes(v[0], 1 << step, (2 << step) - 1);
+        else
+            stack_runs(v, vectors, 2 << step);
         clean_vectors(v, vectors);
+        clean_lanes(v, vectors, step + (vectors > 1));
     }
-    transpose_columns(v, vectors);
+    interleave_pairs(v, vectors);
 }
 
 /* The same for words that first rise and then fall, or the reverse. */
@@ -201,6 +183,7 @@ PP_INLINE void merge_registers(vec *v, int vectors)
 {
     clean_vectors(v, vectors);
     clean_lanes(v, vectors, LANES_LOG2);
+    interleave_pairs(v, vectors);
 }
 
 #endif

@@ -72,11 +72,12 @@ void PP_PER_ELEMENT(pp_bitonic_sort)(lane *words, int count)
     lane *upper = words + half * LANES;
     PP_PER_ELEMENT(pp_bitonic_sort)(words, half);
     PP_PER_ELEMENT(pp_bitonic_sort)(upper, count - half);
+    /* The upper vectors stay reversed, which no later step minds. */
     for (int i = 0; i < (count - half) * LANES; i += LANES) {
         vec a = load(upper - LANES - i), b = swap_lanes(load(upper + i), LANES - 1);
         order(&a, &b, REGISTERS);
         store(upper - LANES - i, a);
-        store(upper + i, swap_lanes(b, LANES - 1));
+        store(upper + i, b);
     }
     merge(words, half);
     merge(upper, count - half);
