@@ -7,7 +7,8 @@
 
 #define PP_SERIAL_SLOT_(slot, args_type) .slot = pp_serial_##slot,
 #define PP_SERIAL_VTABLE                                                                           \
-    PP_EACH_SLOT(PP_SERIAL_SLOT_).check = pp_check_isa, .columns = PP_CPU_COLUMN_KERNELS
+    PP_EACH_SLOT(PP_SERIAL_SLOT_).check = pp_check_isa, .sort_at_once = pp_serial_sort_at_once,    \
+    .columns = PP_CPU_COLUMN_KERNELS
 
 /* Runs the task on one part, on the calling thread. */
 pp_parallel_for pp_serial_for;

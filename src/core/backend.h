@@ -141,6 +141,11 @@ typedef struct pp_device {
     void (*return_scratch)(pp_call *call, void *ptr);
 } pp_device;
 
+/* Sorts keys on the calling thread, and returns true, if that takes no scratch. It needs no job,
+ * but the backend's `check` must have passed before. */
+typedef bool pp_sort_at_once(const pp_call *call, parprim_type type, void *keys, int64_t n,
+                             bool descending);
+
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a type */
 #define PP_SLOT_MEMBER_(slot, args) parprim_status (*slot)(pp_call *, const args *);
 
@@ -157,6 +162,7 @@ typedef struct pp_backend {
     parprim_status (*describe)(pp_call *call, char *text, size_t size);
     /* The ranges are apart and not empty. A device takes any two kinds of memory. */
     parprim_status (*copy)(pp_call *call, void *dst, const void *src, size_t bytes);
+    pp_sort_at_once *sort_at_once; /* null for a device */
     PP_EACH_SLOT(PP_SLOT_MEMBER_)
     PP_EACH_COMPOSED(PP_SLOT_MEMBER_)
     pp_column_kernels columns;

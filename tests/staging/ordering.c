@@ -206,3 +206,19 @@ Test(ordering, wait_all_waits_only_for_memory_that_the_device_knows)
     assert_ok(parprim_wait_all(NULL, copy));
     cr_expect_eq(*copy, 1);
 }
+
+/* Once a sort has gone to the CPU, later ones may skip the job, but only on pageable keys. */
+Test(ordering, a_repeated_sort_on_the_cpu_still_waits_for_keys_that_the_device_knows)
+{
+    const parprim_policy on_cpu = {PARPRIM_SERIAL};
+    for (parprim_memory kind = PARPRIM_MEM_HOST; kind <= PARPRIM_MEM_MANAGED; kind++) {
+        for (int turn = 0; turn < 2; turn++) {
+            const test_case c = {CALL_sort, .type = PARPRIM_I32, .n = 100, .memory = kind};
+            assert_step(&t, trial_prepare(&t, c));
+            const int drains = fake.drains;
+            assert_ok(trial_call(&t, &on_cpu));
+            cr_expect_eq(fake.drains > drains, kind != PARPRIM_MEM_HOST, "%s", t.name);
+            assert_step(&t, trial_verify(&t, PARPRIM_OK));
+        }
+    }
+}

@@ -15,5 +15,6 @@ enum { PP_PASS_GRAIN = 256 << 10 };
 #define PP_DECLARE_SERIAL_SLOT(slot, args_type)                                                    \
     parprim_status pp_serial_##slot(pp_call *call, const args_type *args);
 PP_EACH_SLOT(PP_DECLARE_SERIAL_SLOT)
+pp_sort_at_once pp_serial_sort_at_once;
 
 #endif

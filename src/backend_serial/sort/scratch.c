@@ -20,8 +20,6 @@ enum {
     TABLE_BYTES_PER_WAY = (3 + PP_SAMPLED_DEPTH / 2) * sizeof(int64_t),
     /* No thread is left with more than this fraction of its work to do alone at the end. */
     SOLO_DIVISOR = 4,
-    /* With vectors of 16 bytes a partition costs so much that the stable sort is quicker above. */
-    MAX_NARROW_QUICKSORT = PP_SMALL_SCRATCH / sizeof(uint32_t),
 };
 
 static pp_items carve_items(pp_carver *c, const pp_sorter *sorter, int64_t n)
@@ -172,7 +170,7 @@ void pp_plan_sort(pp_sort_plan *plan, const pp_call *call, const pp_sort_args *a
         .spare_items = pp_min(apart, total),
         .spare_per_thread = apart <= total,
     };
-    if (pp_has_bare_keys(args) && (pp_vector_bytes() > 16 || longest <= MAX_NARROW_QUICKSORT))
+    if (pp_has_bare_keys(args) && pp_quicksort_pays(longest))
         plan_bare(plan);
     else
         plan_stable(plan);

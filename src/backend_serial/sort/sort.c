@@ -175,7 +175,9 @@ void pp_sort_segments(const pp_sort_plan *plan, int thread, int64_t first, int64
         range.home = items;
         if (spare_follows)
             range.spare = pp_items_at(&sorter, origin.spare, begin);
-        prefetch_after(items.keys, range.n * sorter.key_size);
+        /* The quicksort does that itself, unless its keys take only a read. */
+        if (!sorter.quicksort || range.n <= PP_TINY_ITEMS)
+            prefetch_after(items.keys, range.n * sorter.key_size);
         prefetch_after(items.values, range.n * sorter.leaf.value_size);
         sort_alone(&sorter, &range, s + 1 < last);
     }
@@ -206,14 +208,13 @@ static void run_segmented(const pp_sort_plan *plan, const pp_executor *executor)
 
 static const pp_executor flat = {1, run_flat, NULL}, segmented = {1, run_segmented, NULL};
 
-/* Planning would take longer than the shortest sorts, so these two set up only what they need. For
- * keys alone that is no service at all, which core/ops/sort.c relies on. */
-PP_NOINLINE void sort_short_keys(const pp_call *call, const pp_sort_args *args)
+/* Planning would take longer than the quickest sorts, so these set up only what they need. */
+PP_NOINLINE bool sort_short_floats(const pp_quicksort_kernels *kernels, pp_quicksorter *q,
+                                   void *keys, int64_t n)
 {
     stack_scratch stack;
-    const parprim_type type = args->key_type;
-    pp_quicksorter q = {call, pp_encoding_of(type, args->descending), NULL};
-    pp_get_quicksort(pp_type_size(type))->sort_keys(&q, args->keys, args->n, stack.bytes);
+    kernels->sort_keys(q, keys, n, stack.bytes);
+    return true;
 }
 
 /* Returns false if the items do not fit. */
@@ -222,7 +223,8 @@ PP_NOINLINE bool sort_short_items(const pp_call *call, const pp_sort_args *args)
     stack_scratch stack;
     const parprim_type type = args->key_type;
     const int64_t n = args->n;
-    if (pp_leaf_bytes(n, type, (int64_t)args->value_size) > PP_SMALL_SCRATCH)
+    if (n > PP_MIN_LEAF_ITEMS ||
+        pp_leaf_bytes(n, type, (int64_t)args->value_size) > PP_SMALL_SCRATCH)
         return false;
     const pp_leaf_sorter sorter = {
         .call = call,
@@ -235,24 +237,45 @@ PP_NOINLINE bool sort_short_items(const pp_call *call, const pp_sort_args *args)
     return n < 2 || pp_get_sort_leaf(type)(&sorter, &all);
 }
 
-PP_NOINLINE parprim_status sort_flat(pp_call *call, const pp_sort_args *args)
+PP_INLINE bool sort_bare_at_once(const pp_call *call, parprim_type type, void *keys, int64_t n,
+                                 bool descending)
 {
-    const bool is_short = args->n <= PP_MIN_LEAF_ITEMS;
-    if (is_short && args->n > PP_TINY_ITEMS && pp_has_bare_keys(args))
-        sort_short_keys(call, args);
-    else if (!is_short || !sort_short_items(call, args))
-        return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n}, &flat);
-    return PARPRIM_OK;
+    const size_t size = pp_type_size(type);
+    const pp_quicksort_kernels *const kernels = pp_get_quicksort(size);
+    const pp_encoding encoding = pp_encoding_of(type, descending);
+    if (n <= PP_FEW_KEYS && kernels->sort_few(encoding, keys, (int)n))
+        return true;
+    pp_quicksorter q = {call, encoding, NULL};
+    if (pp_is_float(type))
+        return n * size <= PP_SMALL_SCRATCH && sort_short_floats(kernels, &q, keys, n);
+    if (!pp_quicksort_pays(n) || pp_samplesort_pays_alone(n, size))
+        return false;
+    kernels->sort_keys(&q, keys, n, NULL);
+    return true;
+}
+
+bool pp_serial_sort_at_once(const pp_call *call, parprim_type type, void *keys, int64_t n,
+                            bool descending)
+{
+    /* A constant type spares the time to decode it. */
+    switch (n > PP_TINY_ITEMS ? type : 0) {
+    case PARPRIM_I32: return sort_bare_at_once(call, PARPRIM_I32, keys, n, descending);
+    case PARPRIM_U32: return sort_bare_at_once(call, PARPRIM_U32, keys, n, descending);
+    case PARPRIM_F32: return sort_bare_at_once(call, PARPRIM_F32, keys, n, descending);
+    case PARPRIM_I64: return sort_bare_at_once(call, PARPRIM_I64, keys, n, descending);
+    case PARPRIM_U64: return sort_bare_at_once(call, PARPRIM_U64, keys, n, descending);
+    case PARPRIM_F64: return sort_bare_at_once(call, PARPRIM_F64, keys, n, descending);
+    default: return sort_short_items(call, &(pp_sort_args){type, descending, .keys = keys, .n = n});
+    }
 }
 
 parprim_status pp_serial_sort(pp_call *call, const pp_sort_args *args)
 {
-    const parprim_type type = args->key_type;
-    if (args->n <= PP_FEW_KEYS && args->n > PP_TINY_ITEMS && pp_has_bare_keys(args) &&
-        pp_get_quicksort(pp_type_size(type))
-            ->sort_few(pp_encoding_of(type, args->descending), args->keys, (int)args->n))
+    if (args->value_size
+            ? sort_short_items(call, args)
+            : pp_serial_sort_at_once(call, args->key_type, args->keys, args->n, args->descending))
         return PARPRIM_OK;
-    return sort_flat(call, args);
+    return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n}, &flat);
 }
 
 parprim_status pp_serial_argsort(pp_call *call, const pp_argsort_args *args)

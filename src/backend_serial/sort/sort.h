@@ -70,6 +70,12 @@ static inline bool pp_has_bare_keys(const pp_sort_args *args)
     return !args->value_size && pp_type_size(args->key_type) >= sizeof(uint32_t);
 }
 
+/* With vectors of 16 bytes a partition costs so much that the stable sort is quicker for many. */
+static inline bool pp_quicksort_pays(int64_t n)
+{
+    return n <= 8192 || pp_vector_bytes() > 16;
+}
+
 /* ---- Classifiers ---- */
 
 /* A non-decreasing function from ranks to buckets. Without a tree, it clamps a rank to the bounds

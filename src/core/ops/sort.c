@@ -2,6 +2,7 @@
 #include <stdatomic.h>
 
 #include "core/ops/table.h"
+#include "core/runtime/policy.h"
 #include "core/runtime/select.h"
 
 enum { SORTED_IN_PLACE = PP_READ | PP_WRITE | PP_REVISITED };
@@ -24,57 +25,62 @@ static inline void describe_values(pp_job *job, pp_sort_args *args, bool is_segm
                  SORTED_IN_PLACE | PP_OPAQUE | (is_segmented ? PP_SEGMENTED : 0));
 }
 
-/* ---- Short arrays of keys ----
+/* ---- Keys for one thread ----
  *
- * A job takes longer than the sort of a few keys. Until a device's driver is loaded, every short
- * sort whose policy only names a backend is settled in the same way, so the first job's answer
- * serves the rest. A CPU backend needs no service for so few keys. */
+ * A job takes longer than the sort of a few keys, or of some thousands that are equal. If its
+ * policy only names a backend and its keys are pageable, it is always settled in the same way, so
+ * the first job's answer serves the rest. */
 
-enum { MAX_SHORT_KEYS = 2048 };
+enum {
+    /* No CPU backend wakes a team for fewer. */
+    MIN_SHARED_KEYS = 16 << 10,
+    /* An address without higher bits is no map, and so many keys cannot overflow from there. */
+    PLAIN_BITS = 56,
+};
 
-/* For each backend that a policy can name: the CPU backend that it led to, or null. */
-static const pp_backend *_Atomic short_sorters[PARPRIM_OMP + 1];
+typedef pp_sort_at_once *_Atomic answer;
 
-static inline bool only_names_cpu(const parprim_policy *policy)
+/* For each backend that a policy can name: the sort that it led to, or null. */
+static answer answers[PARPRIM_OMP + 1];
+
+/* Returns null if the call needs a job in any case, if only to be refused. */
+static inline answer *answer_for(const parprim_policy *policy, parprim_type type, const void *keys,
+                                 int64_t n, uint32_t flags)
 {
-    static const parprim_policy unset;
-    const size_t named = offsetof(parprim_policy, device);
-    return (uint32_t)policy->backend <= PARPRIM_OMP && policy->threads >= 0 &&
-           !memcmp((const char *)policy + named, (const char *)&unset + named,
-                   sizeof unset - named);
+    if (n < 2 || flags & ~(uint32_t)PARPRIM_DESCENDING || type < PARPRIM_I8 ||
+        type > PARPRIM_BF16 || !keys || ((uint64_t)(uintptr_t)keys | (uint64_t)n) >> PLAIN_BITS ||
+        (uintptr_t)keys & (pp_type_size(type) - 1) || (policy && !pp_is_plain(policy, PARPRIM_OMP)))
+        return NULL;
+    const parprim_backend backend = policy ? policy->backend : PARPRIM_DEFAULT;
+    return n < MIN_SHARED_KEYS || backend == PARPRIM_SERIAL ? &answers[backend] : NULL;
 }
 
-/* Returns null if the call needs a job in any case, if only to be refused. An address without high
- * bits is no map, and the keys' end cannot overflow from there. */
-static inline const pp_backend *_Atomic *short_sorter_for(const parprim_policy *policy,
-                                                          parprim_type type, const void *keys,
-                                                          int64_t n, uint32_t flags)
+/* Out of line, since a job is large. */
+__attribute__((noinline)) static parprim_status sort_as_job(const parprim_policy *policy,
+                                                            parprim_type key_type, void *keys,
+                                                            int64_t n, uint32_t flags)
 {
-    if (n < 2 || n > MAX_SHORT_KEYS || flags & ~(uint32_t)PARPRIM_DESCENDING || type < PARPRIM_I8 ||
-        type > PARPRIM_BF16 || !keys || (uint64_t)(uintptr_t)keys >> 56 ||
-        (uintptr_t)keys & (pp_type_size(type) - 1))
-        return NULL;
-    if (!policy)
-        return &short_sorters[PARPRIM_DEFAULT];
-    return only_names_cpu(policy) ? &short_sorters[policy->backend] : NULL;
+    pp_sort_args args = {key_type, .keys = keys, .n = n};
+    pp_job job;
+    pp_begin(&job, &pp_op_sort, policy);
+    describe_keys(&job, &args, flags, false);
+    PP_TRY(pp_run(&job, &args, n > 1));
+    answer *const own = answer_for(policy, key_type, keys, n, flags);
+    if (own && !*own && !job.logs)
+        *own = job.backend->sort_at_once;
+    return PARPRIM_OK;
 }
 
 parprim_status parprim_sort_raw(const parprim_policy *policy, parprim_type key_type, void *keys,
                                 int64_t n, uint32_t flags)
 {
-    pp_sort_args args = {key_type, flags & PARPRIM_DESCENDING, .keys = keys, .n = n};
-    const pp_backend *_Atomic *const sorter = short_sorter_for(policy, key_type, keys, n, flags);
-    const pp_backend *const known = sorter ? *sorter : NULL;
-    if (known && !pp_loaded_device())
-        return known->sort(&(pp_call){.threads = 1}, &args);
-
-    pp_job job;
-    pp_begin(&job, &pp_op_sort, policy);
-    describe_keys(&job, &args, flags, false);
-    PP_TRY(pp_run(&job, &args, n > 1));
-    if (sorter && !known && !job.logs && !job.backend->device)
-        *sorter = job.backend;
-    return PARPRIM_OK;
+    static const pp_call unlogged;
+    const answer *const own = answer_for(policy, key_type, keys, n, flags);
+    pp_sort_at_once *const sort = own ? *own : NULL;
+    if (sort && pp_is_pageable(keys, n * pp_type_size(key_type)) &&
+        sort(&unlogged, key_type, keys, n, flags))
+        return PARPRIM_OK;
+    return sort_as_job(policy, key_type, keys, n, flags);
 }
 
 /* ---- The other sorts ---- */

@@ -5,10 +5,6 @@
 
 #include "core/runtime/report.h"
 
-/* Pageable memory has no pieces to follow, so only its two ends are asked about. In a shorter array
- * the second question would show in the time of the call. */
-enum { BOTH_ENDS_FROM_BYTES = 256 << 10 };
-
 static pp_place locate_piece(const pp_job *job, const pp_device *device, const char *ptr,
                              size_t *extent)
 {
@@ -67,7 +63,7 @@ parprim_status pp_locate(pp_job *job, const pp_device *device, pp_operand *opera
     size_t length;
     operand->place = locate_piece(job, device, start, &length);
     if (operand->place.kind == PARPRIM_MEM_HOST) {
-        if (bytes >= BOTH_ENDS_FROM_BYTES && !(operand->use & PP_COUNTED) &&
+        if (bytes >= PP_BOTH_ENDS_FROM_BYTES && !(operand->use & PP_COUNTED) &&
             pp_place_of(device, start + bytes - 1).kind == PARPRIM_MEM_PINNED)
             operand->place = (pp_place){PARPRIM_MEM_PINNED, -1, PP_NO_ACCESS};
         return PARPRIM_OK;

@@ -4,6 +4,10 @@
 
 #include "core/runtime/job.h"
 
+/* Pageable memory has no pieces to follow, so only its two ends are asked about. In a shorter array
+ * the second question would show in the time of the call. */
+enum { PP_BOTH_ENDS_FROM_BYTES = 256 << 10 };
+
 /* Sets the place of an operand that is not empty. Fails if no backend could use it as the call
  * would: it runs past its allocation, or lacks the access that is needed. */
 parprim_status pp_locate(pp_job *job, const pp_device *device, pp_operand *operand);

@@ -196,16 +196,6 @@ static parprim_status check_fields(const pp_call *call, const parprim_policy *po
     return PARPRIM_OK;
 }
 
-/* Most policies only name a backend and its threads, which one branch can tell. */
-static bool is_plain(const parprim_policy *policy)
-{
-    uintptr_t rest = (uintptr_t)(policy->device | policy->flags) | (uintptr_t)policy->stream |
-                     (uintptr_t)policy->allocator;
-    for (size_t i = 0; i < sizeof(policy->reserved) / sizeof(*policy->reserved); i++)
-        rest |= (uintptr_t)policy->reserved[i];
-    return !rest && policy->threads >= 0 && (uint32_t)policy->backend < (uint32_t)pp_backend_count;
-}
-
 static void choose_device(pp_call *call, int32_t device)
 {
     call->device = device & LARGEST_DEVICE;
@@ -252,5 +242,6 @@ parprim_status pp_apply_policy(pp_job *job, const parprim_policy *policy)
     job->allocator = NULL;
     if (!policy)
         return apply_environment(job);
-    return is_plain(policy) ? apply_backend(job, policy) : apply_all(job, policy);
+    return pp_is_plain(policy, pp_backend_count - 1) ? apply_backend(job, policy)
+                                                     : apply_all(job, policy);
 }

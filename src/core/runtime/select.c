@@ -38,6 +38,21 @@ const pp_device *pp_loaded_device(void)
     return device_of(loaded_accelerator());
 }
 
+__attribute__((noinline)) static bool is_pageable_to(parprim_backend id, const char *start,
+                                                     size_t bytes)
+{
+    const pp_device *const device = device_of(id);
+    return pp_place_of(device, start).kind == PARPRIM_MEM_HOST &&
+           (bytes < PP_BOTH_ENDS_FROM_BYTES ||
+            pp_place_of(device, start + bytes - 1).kind == PARPRIM_MEM_HOST);
+}
+
+bool pp_is_pageable(const void *start, size_t bytes)
+{
+    const parprim_backend accelerator = loaded_accelerator();
+    return accelerator == PARPRIM_DEFAULT || is_pageable_to(accelerator, start, bytes);
+}
+
 parprim_status pp_use_backend(pp_job *job, parprim_backend id)
 {
     const char *why_not;

@@ -19,6 +19,9 @@ parprim_status pp_use_backend(pp_job *job, parprim_backend id);
 /* The services of the device whose driver this process has loaded, or null. Starts nothing. */
 const pp_device *pp_loaded_device(void);
 
+/* Whether no device knows this memory, so that the CPU may use it without a wait. */
+bool pp_is_pageable(const void *start, size_t bytes);
+
 /* Enters that device to wait, copy or free, which works even where it cannot compute. */
 parprim_status pp_enter_loaded_device(pp_job *job);
 
