@@ -121,13 +121,6 @@ PP_INLINE word_vec to_words(vec v)
     return __builtin_convertvector(v, word_vec);
 }
 
-PP_INLINE vec load_words(const uint32_t *words)
-{
-    word_vec v;
-    memcpy(&v, words, sizeof v);
-    return __builtin_convertvector(v, vec);
-}
-
 PP_INLINE void store_words(uint32_t *words, word_vec v)
 {
     memcpy(words, &v, sizeof v);

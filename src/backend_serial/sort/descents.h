@@ -1,5 +1,4 @@
-/* Finds keys that are out of order, and puts right by insertion those that were sorted by their
- * leading bits alone. Equal keys thus cost nothing. The words move with their keys. */
+/* Finds keys that are out of order. */
 #ifndef PP_DESCENTS_H
 #define PP_DESCENTS_H
 
@@ -39,33 +38,6 @@ PP_INLINE bool keys_in_order(lane flip, const key *keys, int64_t n)
         pp_prefetch_ahead(keys + at, STEP * sizeof(key));
     }
     return find_descent(flip, keys + at, 1, (int)(n - at)) == n - at;
-}
-
-/* One step of an insertion sort. Returns how far key i moved. */
-PP_INLINE int insert(lane flip, key *keys, uint32_t *words, int i)
-{
-    const key moving = keys[i];
-    const lane rank = rank_of(moving, flip);
-    const uint32_t word = words[i];
-    int j = i;
-    for (; j > 0 && rank_of(keys[j - 1], flip) > rank; j--) {
-        keys[j] = keys[j - 1];
-        words[j] = words[j - 1];
-    }
-    keys[j] = moving;
-    words[j] = word;
-    return i - j;
-}
-
-/* Fails once it has made more moves than the budget allows. */
-PP_INLINE bool settle_by_insertion(lane flip, key *keys, uint32_t *words, int n, int *budget)
-{
-    for (int i = 1; (i = find_descent(flip, keys, i, n)) < n; i++) {
-        *budget -= insert(flip, keys, words, i);
-        if (*budget < 0)
-            return false;
-    }
-    return true;
 }
 
 #endif

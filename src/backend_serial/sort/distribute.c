@@ -98,7 +98,8 @@ static void sort_pending(const pp_sorter *sorter, const pp_range *list, pp_range
 
 void pp_sort_range(const pp_sorter *sorter, const pp_range *range)
 {
-    if (finish(sorter, range))
+    if (finish(sorter, range) ||
+        (range->n <= sorter->leaf_items && sort_in_spare_room(sorter, *range)))
         return;
     pp_range *list = list_for(sorter, range, 0);
     sort_pending(sorter, list, distribute(sorter, *range, list));

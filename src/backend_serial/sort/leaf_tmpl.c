@@ -6,13 +6,12 @@
  *
  * Words of 32 bits are tried first. Those of a long leaf are dealt into bins of equal span, as in a
  * bucket sort, each of which the network can sort in its registers. The bin then stands for the
- * first few bits, which leaves room in the word for more. The attempt ends if a sample has keys
- * that their words would not tell apart, if a bin fills too fast, or if too many keys prove to be
- * out of order. Then wide_leaf.h takes over.
+ * first few bits, which leaves room in the word for more. If a sample has keys that their words
+ * would not tell apart, or if a bin of a long leaf fills too fast, wide_leaf.h takes over. Words
+ * that have been sorted are never given up: dropped_bits.h finishes whatever they leave.
  */
 #include "backend_serial/sort/few.h"
 #include "backend_serial/sort/packing.h"
-#include "backend_serial/sort/wide_leaf.h"
 
 enum {
     /* Above this many bins' worth, dealing costs less than the network's merges. */
@@ -24,9 +23,6 @@ enum {
     STRETCH = 1024,
     /* Without bins, more items than this leave a word too few bits of the key. */
     MAX_UNBINNED = 8192,
-    /* With more moves of insertion than one for this many items, wide words are quicker. */
-    ITEMS_PER_MOVE = 8,
-    SPARE_MOVES = 8,
 };
 
 pp_sort_leaf PP_PER_ELEMENT(pp_sort_leaf);
@@ -50,30 +46,25 @@ PP_INLINE pp_items away_from_home(const pp_leaf_sorter *sorter, const pp_range *
     return from;
 }
 
-/* Moves the items of n sorted words. Fails if putting them in order exceeds the budget. */
-PP_INLINE bool unpack(const packing *p, pp_move_by_words *move, int bin, uint32_t *words, int n,
-                      pp_items to, pp_items from, size_t value_size, int *budget)
+/* Moves the items of n sorted words. */
+PP_INLINE void unpack(const pp_leaf_sorter *sorter, const packing *p, pp_move_by_words *move,
+                      int bin, uint32_t *words, int n, pp_items to, pp_items from)
 {
-    const bool has_ties = p->dropped && PP_PER_ISA(pp_count_ties)(words, n, p->index_bits);
+    const bool has_ties =
+        PP_BITS >= 32 && p->dropped && PP_PER_ISA(pp_count_ties)(words, n, p->index_bits);
     if (p->rebuilds)
         rebuild_keys(p, bin, words, n, (key *)to.keys);
     else
         move(to.keys, from.keys, sizeof(key), words, p->index_mask, n);
-    if (has_ties && !settle_by_insertion(p->flip, (key *)to.keys, words, n, budget))
-        return false;
-    if (value_size)
-        move(to.values, from.values, value_size, words, p->index_mask, n);
-    return true;
+    if (has_ties)
+        settle(&(prefixes){sorter->call, from.keys, p->flip, p->low, p->index_bits, p->dropped},
+               (key *)to.keys, words, n);
+    if (sorter->value_size)
+        move(to.values, from.values, sorter->value_size, words, p->index_mask, n);
 }
 
-/* How an attempt with 32-bit words ended. After a failure the items are where they were. */
+/* How an attempt with 32-bit words ended. After a failure no item has moved. */
 typedef enum outcome { SORTED, UNEVEN, TIED } outcome;
-
-static outcome undo(const pp_leaf_sorter *sorter, const pp_range *range, pp_items from)
-{
-    pp_copy_items(range->at, from, range->n, sizeof(key), sorter->value_size);
-    return TIED;
-}
 
 /* ---- Without bins ---- */
 
@@ -90,18 +81,17 @@ PP_NOINLINE outcome sort_unbinned(const pp_leaf_sorter *sorter, const pp_range *
     const int n = (int)range->n;
     const size_t value_size = sorter->value_size;
     const packing p = choose_packing(sorter, (const key *)range->at.keys, n, bounds, 1);
-    if (p.dropped && (n > MAX_UNBINNED || has_many_ties(sorter, &p, n)))
+    if ((p.dropped && n > MAX_UNBINNED) ||
+        needs_wide_words(sorter, &p, n, bounds.high - bounds.low))
         return TIED;
     uint32_t *words = sorter->words;
     pack(&p, 0, n, words, NULL);
     const bool in_register = fits_register(n, value_size);
     const pp_items from = in_register ? range->at : away_from_home(sorter, range, &p, n);
     PP_PER_ISA(pp_sort_words)(sorter->call, words, n);
-    int budget = n <= FEW ? FEW * FEW : SPARE_MOVES + n / ITEMS_PER_MOVE;
-    return unpack(&p, in_register ? PP_PER_ISA(pp_permute) : PP_PER_ISA(pp_gather), 0, words, n,
-                  range->home, from, value_size, &budget)
-               ? SORTED
-               : undo(sorter, range, from);
+    unpack(sorter, &p, in_register ? PP_PER_ISA(pp_permute) : PP_PER_ISA(pp_gather), 0, words, n,
+           range->home, from);
+    return SORTED;
 }
 
 /* ---- With bins ---- */
@@ -156,7 +146,7 @@ PP_NOINLINE outcome sort_binned(const pp_leaf_sorter *sorter, const pp_range *ra
     const packing p =
         choose_packing(sorter, (const key *)range->at.keys, (int)range->n, bounds, bins);
     binning b;
-    if (p.dropped && has_many_ties(sorter, &p, (int)range->n))
+    if (needs_wide_words(sorter, &p, (int)range->n, bounds.high - bounds.low))
         return TIED;
     if (!deal(sorter, range, &p, &b))
         return UNEVEN;
@@ -166,15 +156,13 @@ PP_NOINLINE outcome sort_binned(const pp_leaf_sorter *sorter, const pp_range *ra
     pp_items to = range->home;
     /* The network leaves memory idle, and the keys after these are likely to be next. */
     const char *ahead = range->at.keys + range->n * sizeof(key);
-    for (int bin = 0, budget = SPARE_MOVES; bin < p.bins; bin++) {
+    for (int bin = 0; bin < p.bins; bin++) {
         uint32_t *words = sorter->words + bin * b.room;
         const int n = (int)(b.ends[bin] - bin * b.room);
         pp_prefetch(ahead + (to.keys - range->home.keys), n * sizeof(key));
         if (n > 1 && p.width > 1)
             PP_PER_ISA(pp_sort_words)(sorter->call, words, n);
-        budget += n / ITEMS_PER_MOVE;
-        if (!unpack(&p, PP_PER_ISA(pp_gather), bin, words, n, to, from, value_size, &budget))
-            return undo(sorter, range, from);
+        unpack(sorter, &p, PP_PER_ISA(pp_gather), bin, words, n, to, from);
         to = (pp_items){to.keys + n * sizeof(key), to.values + n * value_size};
     }
     return SORTED;

@@ -7,8 +7,7 @@
 #ifndef PP_PACKING_H
 #define PP_PACKING_H
 
-#include "backend_serial/common/rank.h"
-#include "backend_serial/sort/sort.h"
+#include "backend_serial/sort/wide_leaf.h"
 
 enum {
     /* The significant bits of a bin's width. Rounding to them can add a sixteenth to the bins. */
@@ -82,28 +81,46 @@ PP_INLINE void pack(const packing *shared, int first, int n, uint32_t *words, ui
     }
 }
 
-/* The repeats among the leading bits of the first keys, or else among hashes of the whole keys. */
-PP_INLINE int count_repeats(const pp_leaf_sorter *sorter, const packing *p, int count, bool whole)
+/* Sorts words made of a few vectors of keys: their leading bits, or given the windows a hash of
+ * their wide prefixes, above the bits that those drop. */
+PP_INLINE void sort_sample(const pp_leaf_sorter *sorter, const packing *p, int stride, int count,
+                           const windows *w)
 {
     for (int i = 0; i < count; i += LANES) {
-        const vec offsets = ranks_of(load_keys(p->keys + i, LANES, 0), p->flip) - p->low;
-        const vec hashes = offsets ^ offsets >> LANE_BITS / 2;
-        store_words(sorter->words + i, to_words(whole ? hashes : offsets >> p->dropped));
+        const key *keys = p->keys + (ptrdiff_t)i * stride;
+        const vec offsets = ranks_of(load_keys(keys, LANES, 0), p->flip) - p->low;
+        vec words = offsets >> p->dropped;
+        if (w) {
+            vec hashes = wide_prefixes(*w, offsets);
+            hashes ^= hashes >> LANE_BITS / 2;
+            hashes ^= hashes >> LANE_BITS / 4;
+            words = hashes << w->dropped | (offsets & (((lane)1 << w->dropped) - 1));
+        }
+        store_words(sorter->words + i, to_words(words));
     }
     PP_PER_ISA(pp_sort_words)(sorter->call, sorter->words, count);
-    return PP_PER_ISA(pp_count_ties)(sorter->words, count, 0);
 }
 
-/* Whether the first few keys hold several that differ only in the dropped bits. A sample of some
- * times sqrt(n) is enough to see ties that are too many for insertion. */
-PP_INLINE bool has_many_ties(const pp_leaf_sorter *sorter, const packing *p, int n)
+/* Whether a sample has several keys that 32-bit words would not tell apart. Some times sqrt(n) keys
+ * are enough to see ties that are too many for insertion. Where wide words would leave ties too,
+ * and for keys of 32 bits, it is quicker to sort 32-bit words and then their runs. */
+PP_INLINE bool needs_wide_words(const pp_leaf_sorter *sorter, const packing *p, int n,
+                                uint64_t span)
 {
-    if (PP_BITS < 32 || n < MIN_SAMPLED_ITEMS)
+    if (PP_BITS < 64 || !p->dropped || n < MIN_SAMPLED_ITEMS)
         return false;
     const int count = (int)pp_min(4 << pp_floor_log2(n) / 2, 1 << pp_floor_log2(n / 8));
-    const int repeats = count_repeats(sorter, p, count, false);
-    return repeats >= SAMPLED_TIES &&
-           repeats - count_repeats(sorter, p, count, true) >= SAMPLED_TIES;
+    const int stride = n >> pp_floor_log2(count);
+    sort_sample(sorter, p, stride, count, NULL);
+    const int ties = PP_PER_ISA(pp_count_ties)(sorter->words, count, 0);
+    if (ties < SAMPLED_TIES)
+        return false;
+    const prefixes wide = {NULL, (const char *)p->keys, p->flip, p->low, p->index_bits, 0};
+    const windows w = choose_windows(wide, n, span);
+    sort_sample(sorter, p, stride, count, &w);
+    const int equals = PP_PER_ISA(pp_count_ties)(sorter->words, count, 0);
+    const int wide_ties = PP_PER_ISA(pp_count_ties)(sorter->words, count, w.dropped);
+    return ties - equals >= SAMPLED_TIES && wide_ties - equals < SAMPLED_TIES;
 }
 
 PP_INLINE void rebuild_keys(const packing *p, int bin, const uint32_t *words, int n, key *keys)

@@ -21,6 +21,19 @@ PP_INLINE vec keys_of_words(pp_encoding e, vec words)
     return words_of((pp_encoding){0, e.magnitude}, words ^ (lane)e.flip);
 }
 
+/* Gives each of LANES 32-bit words a lane. */
+PP_INLINE vec load_words(const void *words)
+{
+#if defined(__AVX512F__) && LANE_BITS == 64
+    /* GCC would convert each half by itself. */
+    return (vec)_mm512_cvtepu32_epi64(_mm256_loadu_si256(words));
+#else
+    uint32_t __attribute__((vector_size(LANES * sizeof(uint32_t)))) v;
+    memcpy(&v, words, sizeof v);
+    return __builtin_convertvector(v, vec);
+#endif
+}
+
 /* ---- Sets of lanes, as a bit for each ---- */
 
 #if defined(__AVX512F__) && LANE_BITS == 32
@@ -58,6 +71,16 @@ PP_INLINE int64_t lane_count(lane_set set)
 #endif
 }
 
+PP_INLINE lane_set either(lane_set a, lane_set b)
+{
+#if defined(__AVX512F__)
+    /* GCC would move both to general registers first. */
+    return LANES == 8 ? _kor_mask8((__mmask8)a, (__mmask8)b) : (lane_set)_kor_mask16(a, b);
+#else
+    return a | b;
+#endif
+}
+
 PP_INLINE lane_set lanes_greater(signed_vec a, signed_vec b)
 {
 #if defined(__AVX512F__)
@@ -84,6 +107,60 @@ PP_INLINE lane_set lanes_unequal(lane_set among, vec a, vec b)
 #else
     return among & ~lanes_equal(a, b);
 #endif
+}
+
+PP_INLINE lane_set zero_lanes(vec floats)
+{
+#if defined(__AVX512F__)
+    return PP_PASTE(_mm512_testn_epi, LANE_BITS, _mask)((__m512i)floats,
+                                                        (__m512i)splat(~LANE_SIGN));
+#else
+    return lanes_equal(floats & ~LANE_SIGN, splat(0));
+#endif
+}
+
+/* The floats' NaNs and negative zeros, without which floats that tie have the same bits. A float
+ * mode may add the negative subnormals. */
+PP_INLINE lane_set odd_lanes(vec v)
+{
+#if defined(__AVX512F__)
+    enum { QUIET_NAN = 1, NEGATIVE_ZERO = 4, SIGNALLING_NAN = 128 };
+    enum { ODD = QUIET_NAN | NEGATIVE_ZERO | SIGNALLING_NAN };
+    return LANES == 8 ? _mm512_fpclass_pd_mask((__m512d)v, ODD)
+                      : (lane_set)_mm512_fpclass_ps_mask((__m512)v, ODD);
+#else
+    /* Only a NaN's magnitude carries into the sign bit. */
+    const vec marks = ((v + (LANE_SIGN - 1 - INFINITE)) ^ v) | (v & ~(v - 1));
+    return lanes_greater((signed_vec){0}, (signed_vec)marks);
+#endif
+}
+
+PP_INLINE vec choose_lanes(lane_set set, vec yes, vec no)
+{
+#if defined(__AVX512F__)
+    return (vec)PP_PASTE(_mm512_mask_mov, _epi, LANE_BITS)((__m512i)no, set, (__m512i)yes);
+#else
+    return choose(lanes_of_bits(set), yes, no);
+#endif
+}
+
+/* Adds one to a set of lanes. */
+PP_INLINE vec tally(vec counts, lane_set set)
+{
+#if defined(__AVX512F__)
+    return (vec)PP_PASTE(_mm512_mask_sub, _epi, LANE_BITS)((__m512i)counts, set, (__m512i)counts,
+                                                           (__m512i)splat(LANE_MAX));
+#else
+    return counts - lanes_of_bits(set);
+#endif
+}
+
+PP_INLINE lane sum_lanes(vec v)
+{
+    PP_UNROLL
+    for (int step = 0; step < LANES_LOG2; step++)
+        v += swap_lanes(v, 1 << step);
+    return v[0];
 }
 
 /* For each set of 8 lanes, a nibble for each place: the lane that moves there. */
