@@ -53,6 +53,40 @@ Test(sort_cpu_methods, frequent_keys_are_counted)
         check_frequent_keys(recipes[r], 1100);
 }
 
+/* A sample may miss a value or two, and then those are sorted as the rest. */
+Test(sort_cpu_methods, up_to_eight_values_are_counted)
+{
+    enum { N = 9001 };
+    static int64_t keys[N];
+    for (uint64_t values = 1; values <= 9; values++) {
+        for (int i = 0; i < N; i++)
+            keys[i] = (int64_t)scramble(scramble(i) % values);
+        keys[any_size(N - 1)] = 0;
+        for (int turn = 0; turn < 4; turn++) {
+            check((test_case){CALL_sort, .type = PARPRIM_I64, .n = turn / 2 ? 3000 : 8000,
+                              .threads = 1, .pattern = keys, .pattern_length = N,
+                              .flags = turn % 2 ? PARPRIM_DESCENDING : 0, .misaligned = true});
+            if (values > 1)
+                expect_method("frequent keys");
+        }
+    }
+}
+
+/* The equal keys before it are read in batches of three sizes, and only once. */
+Test(sort_cpu_methods, one_other_key_is_found_anywhere)
+{
+    enum { N = 700 };
+    const float common[] = {1, 0, -0.0F, NAN}, others[] = {-1, 2, -0.0F, -NAN, 0};
+    float keys[N];
+    for (int at = 0; at < N; at += by_size(11, 1, 1)) {
+        for (int i = 0; i < N; i++)
+            keys[i] = i == at ? others[at % COUNT(others)] : common[at % COUNT(common)];
+        check((test_case){CALL_sort, .type = at % 3 ? PARPRIM_F32 : PARPRIM_I32, .n = N,
+                          .pattern = keys, .pattern_length = N, .misaligned = at % 7 > 2,
+                          .flags = at / 20 % 2 ? PARPRIM_DESCENDING : 0});
+    }
+}
+
 /* The keys start with many that are equal, and then many that are in order. */
 Test(sort_cpu_methods, one_descent_is_found_anywhere)
 {
@@ -156,7 +190,9 @@ Test(sort_cpu_methods, zeros_and_nans_keep_their_order)
         for (int s = 0; s < COUNT(sizes); s++) {
             for (int threads = 1; threads <= 4; threads += 3) {
                 check_recipe(CALL_sort, recipes[r], sizes[s], threads);
-                expect_method_if(s < 2 || has_wide_vectors(), "float ties");
+                const bool is_shared = s == 2 && threads > 1 && has_threads();
+                expect_method_if(s < 2 || has_wide_vectors(),
+                                 is_shared ? "float ties" : "listed ties");
             }
         }
     }
@@ -171,6 +207,41 @@ Test(sort_cpu_methods, a_few_nans_and_negative_zeros_are_listed)
         expect_method("listed ties");
     }
     check_recipe(CALL_sort, "f64+unit+nans:12", 40003, 4);
+}
+
+/* Only 16 keys fit the registers of every instruction set. */
+Test(sort_cpu_methods, zeros_in_the_registers_are_numbered)
+{
+    static const char *const recipes[] = {"f32+uniform:1+signs", "f64+uniform:1+signs",
+                                          "f32+uniform:2+signs+extremes:4",
+                                          "f64+log:8+signs+wild:4", "f32+uniform:1+signs+nans:3"};
+    for (int n = 5; n <= 257; n += by_size(6, 1, 1))
+        check_recipe(CALL_sort, recipes[n % COUNT(recipes)], n, 1);
+    const float keys[] = {0, INFINITY, -0.0F, 0x1p-149F, -0.0F, -0x1p-149F, 0, -INFINITY};
+    for (uint32_t flags = 0; flags <= PARPRIM_DESCENDING; flags += PARPRIM_DESCENDING) {
+        check((test_case){CALL_sort, .type = PARPRIM_F32, .n = 16, .pattern = keys,
+                          .pattern_length = COUNT(keys), .flags = flags});
+        expect_method("numbered zeros");
+    }
+}
+
+/* Positive zeros come first. The signs and NaNs after them can fill all of the spare room. */
+Test(sort_cpu_methods, signs_of_zeros_are_listed_from_the_first_that_is_negative)
+{
+    enum { N = 3000 };
+    static double keys[N];
+    for (int turn = 0; turn < by_size(60, 600, 600); turn++) {
+        const int n = 130 + (int)any_size(turn % 2 ? 200 : N - 130), first = (int)any_size(n) / 2;
+        const double mix[][4] = {{0, -0.0, -NAN, NAN}, {0, -0.0, -1, 1}, {NAN, -NAN, -NAN, NAN},
+                                 {0, 0, 0, 0},         {0, 1, 2, -NAN},  {-0.0, -0.0, -0.0, 3}};
+        for (int i = 0; i < n; i++)
+            keys[i] = i < first ? i % 3 - 1 : mix[turn / 4 % COUNT(mix)][scramble(i + turn) % 4];
+        keys[first] = -0.0;
+        keys[first + 1] = 0;
+        check((test_case){CALL_sort, .type = PARPRIM_F64, .n = n, .pattern = keys,
+                          .pattern_length = n, .flags = turn % 4 / 2 ? PARPRIM_DESCENDING : 0});
+        expect_method("listed ties");
+    }
 }
 
 Test(sort_cpu_methods, threads_sort_bare_keys_by_samplesort)
@@ -260,20 +331,49 @@ Test(sort_cpu_methods, even_leaves_take_32_bit_words)
 
 Test(sort_cpu_methods, leaves_whose_leading_bits_tie_take_64_bit_words)
 {
-    static const struct {
-        const char *recipe;
-        bool drops_bits;
-    } cases[] = {
-        {"u32+uniform:10+extremes:4", false}, {"f32+ulps:4,7+signs", false},
-        {"i64+clusters:1,200,8,0", true},     {"u64+uniform:10+extremes:4", true},
-        {"f64+ulps:4,7+nans:4", true},        {"f64+lattice:700,3+extremes:6", true},
-    };
-    for (int i = 0; i < COUNT(cases); i++) {
+    static const char *const recipes[] = {"i64+clusters:1,5,30,0", "u64+uniform:40+extremes:4",
+                                          "f64+sigmoid:12"};
+    for (int r = 0; r < COUNT(recipes); r++) {
         for (int64_t length = 500; length <= by_size(500, 5000, 5000); length *= 10) {
-            check_leaves(cases[i].recipe, length, 20);
+            check_leaves(recipes[r], length, 20);
             expect_method("64-bit words");
-            if (length == 5000 && i != 2)
-                expect_method_if(cases[i].drops_bits, "dropped bits");
+        }
+    }
+}
+
+/* A cluster's keys differ at every scale up to its width. Two are told apart by the wide words'
+ * windows. More leave long runs, whose own words are narrow or wide. */
+Test(sort_cpu_methods, clusters_beyond_two_are_sorted_again)
+{
+    enum { N = 2000 };
+    static uint64_t keys[N];
+    for (uint64_t clusters = 2; clusters <= 5; clusters += 3) {
+        for (int width = 12; width <= 40; width += 28) {
+            for (uint64_t i = 0; i < N; i++)
+                keys[i] = (i * clusters / N << 61) + (scramble(i) >> (64 - width) >> i % width);
+            keys[1] = UINT64_MAX;
+            for (uint32_t flags = 0; flags <= PARPRIM_DESCENDING; flags += PARPRIM_DESCENDING) {
+                check((test_case){CALL_sort_by_key, .type = PARPRIM_U64, .value_size = 4, .n = N,
+                                  .pattern = keys, .pattern_length = N, .flags = flags});
+                expect_method_if(clusters > 2, "dropped bits");
+            }
+        }
+    }
+}
+
+/* The runs are short or long, and some hold zeros and NaNs. */
+Test(sort_cpu_methods, runs_of_tied_leading_bits_are_sorted_again)
+{
+    static const char *const recipes[] = {
+        "u32+uniform:7+extremes:4",    "f32+ulps:4,7+signs",  "f32+ulps:100,3+nans:4",
+        "i64+clusters:1,200,8,0",      "f64+ulps:9,7+nans:4", "i64+sparse:5+base:51",
+        "f64+lattice:20,3+extremes:6",
+    };
+    for (int r = 0; r < COUNT(recipes); r++) {
+        for (int64_t length = 500; length <= by_size(500, 50000, 50000); length *= 10) {
+            check_leaves(recipes[r], length + r, 20000 / length + 2);
+            if (length == 500)
+                expect_method("dropped bits");
         }
     }
 }

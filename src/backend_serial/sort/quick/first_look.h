@@ -3,6 +3,7 @@
 #define PP_FIRST_LOOK_H
 
 #include "backend_serial/sort/quick/float_ties.h"
+#include "backend_serial/sort/quick/pivots.h"
 
 enum {
     /* Fewer keys than this are sorted about as soon as they are found to be in order. */
@@ -10,6 +11,14 @@ enum {
     /* Keys with fewer changes are counted so soon that a vain look for a descent would show. */
     MIN_CHECKED_CHANGES = 4,
 };
+
+/* How many keys at the start are known to be equal. Only keys that may all be are read. */
+PP_INLINE int64_t leading_run(const bare_key *keys, int64_t n)
+{
+    if (n < MIN_CHECKED_KEYS || (keys[0] ^ keys[n / 2]) | (keys[0] ^ keys[n - 1]))
+        return 0;
+    return skip(has_other_key, keys[0], keys, 0, n);
+}
 
 /* How often the key changes along a few places, whose distances follow no period. */
 PP_INLINE int count_changes(const bare_key *keys, int64_t n)
@@ -54,6 +63,7 @@ PP_INLINE bool in_order(pp_encoding e, const bare_key *keys, int64_t n)
 {
     return n >= MIN_CHECKED_KEYS && !descents_at(e, keys + n - 1 - LANES) &&
            !(e.magnitude && keys[pp_nans_go_first(e) ? n - 1 : 0] > (LANE_SIGN | INFINITE)) &&
+           (n <= COUNTED_KEYS || count_changes(keys, n) >= MIN_CHECKED_CHANGES) &&
            words_rise(e, keys, n);
 }
 

@@ -14,24 +14,42 @@ enum {
     /* Keeps the stack short, since frequent keys are put back after a recursive call. */
     MAX_NESTED_DROPS = 12,
     /* A few steps finish a range whose sample has no more values than this. */
-    FEW_VALUES = 20,
+    FEW_VALUES = 28,
 };
 
-/* Whether a range that the network could take looks quicker to count. */
-PP_INLINE bool looks_repetitive(const range *r)
+/* A bit for each of FEW_KEYS keys that equals this one. */
+PP_INLINE uint64_t find_copies(const bare_key *keys, lane key)
 {
-    if (r->n <= COUNTED_KEYS)
-        return false;
-    const bare_key *middle = r->keys + r->n / 2;
-    int64_t matches = 0;
+    uint64_t copies = 0;
     PP_UNROLL
-    for (int i = 0; i < FEW_KEYS; i += LANES) {
-        const vec v = load(middle + i);
-        matches +=
-            lane_count(lanes_equal(v, splat(r->keys[0])) | lanes_equal(v, splat(middle[FEW_KEYS])) |
-                       lanes_equal(v, splat(r->keys[r->n - 1])));
-    }
-    return matches >= FEW_KEYS / 4;
+    for (int i = 0; i < FEW_KEYS; i += LANES)
+        copies |= bits_of(lanes_equal(load(keys + i), splat(key))) << i;
+    return copies;
+}
+
+/* Guesses one or two frequent keys from the ends and the middle of a range, since a sample would
+ * take as long as counting them. Returns whether it saw many repeats. */
+PP_INLINE bool glance(pp_encoding e, const range *r, frequent_keys *f)
+{
+    const bare_key *middle = r->keys + r->n / 2;
+    const lane first = r->keys[0], last = r->keys[r->n - 1];
+    const uint64_t firsts = find_copies(middle, first);
+    const lane other = last != first ? last : middle[__builtin_ctzll(~firsts)];
+    const uint64_t both = firsts | find_copies(middle, other);
+    const int strays = FEW_KEYS - __builtin_popcountll(both);
+    const bool is_one = strays ? __builtin_popcountll(firsts) >= FEW_KEYS * 3 / 4 : first == other;
+    /* What a drop has left gets a sample, so that wrong guesses do not add up. */
+    if (r->nested_drops || (strays > FEW_KEYS / 8 && !is_one))
+        return __builtin_popcountll(both | find_copies(middle, middle[FEW_KEYS / 2])) >
+               FEW_KEYS / 4;
+    const bool leads = is_one || pp_word_of(e, first) < pp_word_of(e, other);
+    f->keys[0] = leads ? first : other;
+    f->keys[1] = leads ? other : first;
+    /* The middle alone would mislead if the keys were in order. */
+    const int share = __builtin_popcountll(leads ? firsts : both ^ firsts) + FEW_KEYS / 2;
+    f->ends[0] = r->n / (2 * FEW_KEYS) * share;
+    f->count = is_one ? 1 : 2;
+    return true;
 }
 
 /* One key from each of `size` equal strides, at a place that no period in the input follows. */
@@ -50,7 +68,7 @@ PP_INLINE void sort_as_words(pp_encoding e, lane *sample, int size)
     for (int i = 0; i < size; i += LANES)
         store(sample + i, words_of(e, load(sample + i)));
     if (size == FEW_KEYS)
-        sort_vectors((pp_encoding){0}, sample, size, FEW_KEYS / LANES, FEW_KEYS / LANES);
+        sort_vectors((pp_encoding){0}, false, sample, size, FEW_KEYS / LANES, FEW_KEYS / LANES);
     else
         PP_PER_ELEMENT(pp_bitonic_sort)(sample, size / LANES);
 }
@@ -76,7 +94,8 @@ PP_INLINE void plan_from_sample(pp_encoding e, const range *r, step *s, int size
     const uint64_t ends = find_run_ends(sample, size);
     s->has_few_values = __builtin_popcountll(ends) <= pp_min(FEW_VALUES, size * 5 / 8);
     if (r->nested_drops < MAX_NESTED_DROPS)
-        find_frequent(e, sample, size, ends, &s->frequent);
+        find_frequent(e, sample, size, ends, r->n > NETWORK_KEYS ? MAX_FREQUENT : MAX_FREQUENT / 2,
+                      r->n, &s->frequent);
     if (s->frequent.count)
         return;
     /* The median's copies go to the side that has fewer other keys. */
@@ -89,12 +108,23 @@ PP_INLINE void plan_from_sample(pp_encoding e, const range *r, step *s, int size
     s->last_low = median - (excess_above < 0 || median == r->high);
 }
 
-PP_NOINLINE void plan_step(pp_encoding e, const range *r, step *s)
+PP_NOINLINE void sample_step(pp_encoding e, const range *r, step *s)
 {
     if (r->n < LARGE_RANGE)
         plan_from_sample(e, r, s, FEW_KEYS);
     else
         plan_from_sample(e, r, s, LARGE_SAMPLE);
+}
+
+PP_INLINE void plan_step(pp_encoding e, const range *r, step *s)
+{
+    s->frequent.count = 0;
+    s->sampled_span = LANE_MAX;
+    s->has_few_values = false;
+    s->last_low = r->low;
+    const bool repeats = r->n > COUNTED_KEYS && r->n < LARGE_RANGE && glance(e, r, &s->frequent);
+    if (!s->frequent.count && (repeats || r->n > NETWORK_KEYS))
+        sample_step(e, r, s);
 }
 
 #endif

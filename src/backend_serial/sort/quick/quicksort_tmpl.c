@@ -39,13 +39,6 @@ PP_INLINE bool can_narrow(int64_t n, uint64_t span)
 typedef uint32_t half_key __attribute__((may_alias));
 typedef uint32_t half_vec __attribute__((vector_size(LANES * sizeof(uint32_t))));
 
-PP_INLINE vec load_halves(const half_key *halves)
-{
-    half_vec v;
-    memcpy(&v, halves, sizeof v);
-    return __builtin_convertvector(v, vec);
-}
-
 /* Sorts the words' distances from the lower bound, which take half the room. */
 PP_NOINLINE void sort_narrowed(pp_quicksorter *q, const range *r)
 {
@@ -68,9 +61,9 @@ PP_NOINLINE void sort_narrowed(pp_quicksorter *q, const range *r)
 
     /* From the end, so that no half is covered before it is read. The first vector may overlap the
      * second. */
-    const vec head = load_halves(halves);
+    const vec head = load_words(halves);
     for (int64_t i = last; i > 0; i -= LANES)
-        store(keys + i, keys_of_words(e, load_halves(halves + i) + low));
+        store(keys + i, keys_of_words(e, load_words(halves + i) + low));
     store(keys, keys_of_words(e, head + low));
 }
 
@@ -82,9 +75,11 @@ static void sort_around_frequent(pp_quicksorter *q, range r, frequent_keys *f)
 {
     const int64_t n = r.n;
     pp_note_method(q->call, "frequent keys");
-    r.n = drop_frequent(f, r.keys, n);
+    r.n = drop_frequent(f, r.keys, r.run, n);
+    r.run = 0;
     r.nested_drops++;
-    sort_range(q, r);
+    if (r.n > 1)
+        sort_range(q, r);
     insert_frequent(q->encoding, f, r.keys, r.n, n);
 }
 
@@ -93,8 +88,8 @@ PP_INLINE range divide(pp_quicksorter *q, range r, lane last_low)
 {
     const int64_t n = partition(q, last_low, r.keys, r.n);
     const bool low_is_shorter = n < r.n - n;
-    const range low = {r.keys, n, r.low, last_low, r.nested_drops, r.n - n < r.n / 8};
-    const range high = {r.keys + n, r.n - n, last_low + 1, r.high, r.nested_drops, n < r.n / 8};
+    const range low = {r.keys, n, r.low, last_low, 0, r.nested_drops, r.n - n < r.n / 8};
+    const range high = {r.keys + n, r.n - n, last_low + 1, r.high, 0, r.nested_drops, n < r.n / 8};
     sort_range(q, low_is_shorter ? low : high);
     return low_is_shorter ? high : low;
 }
@@ -124,7 +119,7 @@ PP_INLINE bool finish(pp_quicksorter *q, range *r, step *s)
     if (can_narrow(r->n, r->high - r->low))
         sort_narrowed(q, r);
     else if (r->n <= REGISTER_KEYS)
-        sort_in_registers(q->encoding, r->keys, (int)r->n);
+        sort_in_registers(q->encoding, false, r->keys, (int)r->n);
     else if (r->n <= NETWORK_KEYS)
         sort_by_network(q->encoding, r);
     else
@@ -140,94 +135,110 @@ static void sort_range(pp_quicksorter *q, range r)
             continue;
         }
         step s;
-        s.frequent.count = 0;
-        s.sampled_span = LANE_MAX;
-        s.has_few_values = false;
-        s.last_low = r.low;
-        if (r.n > NETWORK_KEYS || looks_repetitive(&r))
-            plan_step(q->encoding, &r, &s);
+        plan_step(q->encoding, &r, &s);
         if (finish(q, &r, &s))
             return;
         r = divide(q, r, s.last_low);
     }
 }
 
-static void sort_words(pp_quicksorter *q, void *keys, int64_t n, pp_bounds bounds)
+PP_INLINE void sort_whole(pp_quicksorter *q, bare_key *keys, int64_t n, pp_bounds bounds,
+                          int64_t run)
 {
     if (n <= REGISTER_KEYS)
-        sort_in_registers(q->encoding, keys, (int)n);
+        sort_in_registers(q->encoding, false, keys, (int)n);
     else
-        sort_range(q, (range){keys, n, (lane)bounds.low, (lane)bounds.high, 0, false});
+        sort_range(q, (range){keys, n, (lane)bounds.low, (lane)bounds.high, run, 0, false});
 }
 
-/* ---- Floats ---- */
-
-PP_NOINLINE void sort_around_ties(pp_quicksorter *q, bare_key *keys, int64_t n, void *spare)
+static void sort_words(pp_quicksorter *q, void *keys, int64_t n, pp_bounds bounds)
 {
-    const pp_encoding e = q->encoding;
-    pp_note_method(q->call, "float ties");
-    const pp_float_ties ties = set_aside(keys, n, spare);
-    const int64_t rest = n - ties.zeros - ties.nans;
-    sort_words(q, keys, rest, (pp_bounds){0, LANE_MAX});
-    const int64_t before = count_before(e, keys, rest, pp_word_of(e, 0));
-    bare_key *numbers = pp_nans_go_first(e) ? keys + ties.nans : keys;
-    if (numbers + ties.zeros != keys)
-        memmove(numbers + before + ties.zeros, keys + before, (rest - before) * sizeof *keys);
-    if (numbers != keys)
-        memmove(numbers, keys, before * sizeof *keys);
-    put_back(spare, ties, numbers + before, pp_nans_go_first(e) ? keys : keys + n - ties.nans);
-}
-
-PP_NOINLINE void sort_floats(pp_quicksorter *q, bare_key *keys, int64_t n, void *spare)
-{
-    const pp_encoding e = q->encoding;
-    const int64_t count = list_odd_ties(keys, n, spare);
-    if (count < 0) {
-        sort_around_ties(q, keys, n, spare);
-        return;
-    }
-    const int64_t nans = replace_odd_ties(keys, spare, count);
-    sort_words(q, keys, n, (pp_bounds){0, LANE_MAX});
-    if (!count)
-        return;
-    pp_note_method(q->call, "listed ties");
-    const int64_t before = count > nans ? count_before(e, keys, n, pp_word_of(e, 0)) : 0;
-    restore_odd_ties(spare, count, keys + before, pp_nans_go_first(e) ? keys : keys + n - nans);
+    sort_whole(q, keys, n, bounds, 0);
 }
 
 /* ---- Entry points ---- */
 
-PP_INLINE void sort_any(pp_quicksorter *q, bare_key *keys, int64_t n, void *spare)
+/* The hardware does not look far enough ahead while short segments are being sorted. */
+PP_INLINE void prefetch_next(const pp_quicksorter *q, const bare_key *keys, int64_t n)
 {
-    pp_note_method(q->call, "quicksort");
-    if (q->encoding.magnitude)
-        sort_floats(q, keys, n, spare);
-    else
-        sort_words(q, keys, n, (pp_bounds){0, LANE_MAX});
+    if (q->next)
+        pp_prefetch_ahead(keys, pp_min(n * (int64_t)sizeof *keys, PP_PREFETCH_BYTES));
 }
 
-/* Needs no sample. The other keys keep their order, so only they need be searched for ties. */
-PP_NOINLINE void sort_around_one_key(pp_quicksorter *q, bare_key *keys, int64_t n, void *spare)
+/* No NaN or negative zero lies before `first`. */
+PP_NOINLINE void sort_with_ties(pp_quicksorter *q, bare_key *keys, int64_t n, int64_t first,
+                                int64_t run, void *spare)
 {
-    frequent_keys f = {1, {keys[n / 2]}, {0}};
-    const int64_t rest = drop_keys(&f, 1, keys, n);
-    if (!rest)
+    pp_note_method(q->call, "listed ties");
+    const tie_list ties = list_ties(keys + first, n - first, spare);
+    if (ties.zeros == n)
         return;
+    if (n <= REGISTER_KEYS) {
+        sort_in_registers(q->encoding, ties.negative_zeros, keys, (int)n);
+    } else {
+        sort_whole(q, keys, n, (pp_bounds){0, LANE_MAX}, run);
+        if (ties.negative_zeros)
+            restore_zeros(q->encoding, &ties, keys, n);
+    }
+    if (ties.nans)
+        restore_nans(q->encoding, &ties, keys, n);
+}
+
+PP_NOINLINE void sort_unequal(pp_quicksorter *q, bare_key *keys, int64_t n, int64_t run,
+                              void *spare)
+{
+    if (in_order(q->encoding, keys, n))
+        return;
+    prefetch_next(q, keys, n);
+    pp_note_method(q->call, "quicksort");
+    int64_t first = n;
+    if (q->encoding.magnitude)
+        first = n < LANES ? 0 : skip(has_odd_tie, 0, keys, keys[0] && is_tie(keys[0]) ? 0 : run, n);
+    if (first == n) {
+        sort_whole(q, keys, n, (pp_bounds){0, LANE_MAX}, run);
+    } else if (n >= LANES && n <= REGISTER_KEYS && skip(has_nan, 0, keys, first, n) == n) {
+        pp_note_method(q->call, "numbered zeros");
+        sort_in_registers(q->encoding, true, keys, (int)n);
+    } else {
+        sort_with_ties(q, keys, n, first, run, spare);
+    }
+}
+
+/* Keys that are dropped need no search for ties, and the others keep their order. In a large range
+ * that saving is all that makes a guess better than a sample. */
+PP_INLINE bool drops_first(pp_encoding e, const range *r, frequent_keys *f)
+{
+    f->count = 0;
+    if (r->n > COUNTED_KEYS && (r->n < LARGE_RANGE || e.magnitude))
+        glance(e, r, f);
+    return f->count && !(e.magnitude && (is_tie(f->keys[0]) || is_tie(f->keys[f->count - 1])));
+}
+
+PP_NOINLINE void look_and_sort(pp_quicksorter *q, bare_key *keys, int64_t n, void *spare)
+{
+    const int64_t run = leading_run(keys, n);
+    if (run == n)
+        return;
+    frequent_keys f;
+    if (!drops_first(q->encoding, &(range){.keys = keys, .n = n}, &f)) {
+        sort_unequal(q, keys, n, run, spare);
+        return;
+    }
     pp_note_method(q->call, "frequent keys");
+    const int64_t rest = drop_frequent(&f, keys, run, n);
     if (rest > 1)
-        sort_any(q, keys, rest, spare);
+        sort_unequal(q, keys, rest, 0, spare);
     insert_frequent(q->encoding, &f, keys, rest, n);
 }
 
-static void sort_keys(pp_quicksorter *q, void *array, int64_t n, void *spare)
+static void sort_keys(pp_quicksorter *q, void *keys, int64_t n, void *spare)
 {
-    bare_key *keys = array;
-    const pp_encoding e = q->encoding;
-    const int changes = n > COUNTED_KEYS ? count_changes(keys, n) : MIN_CHECKED_CHANGES;
-    if (!changes && !(e.magnitude && is_tie(keys[n / 2])))
-        sort_around_one_key(q, keys, n, spare);
-    else if ((changes && changes < MIN_CHECKED_CHANGES) || !in_order(e, keys, n))
-        sort_any(q, keys, n, spare);
+    if (n > pp_min(MIN_CHECKED_KEYS - 1, REGISTER_KEYS) || q->encoding.magnitude) {
+        look_and_sort(q, keys, n, spare);
+        return;
+    }
+    prefetch_next(q, keys, n);
+    sort_in_registers(q->encoding, false, keys, (int)n);
 }
 
 static bool sort_few(pp_encoding e, void *array, int n)
@@ -235,10 +246,10 @@ static bool sort_few(pp_encoding e, void *array, int n)
     bare_key *keys = array;
     for (int at = 0; e.magnitude && at < n; at += LANES) {
         const vec v = load_first(keys + at, (int)pp_min(n - at, LANES), splat(0));
-        if (any(mark_odd_ties(v) & LANE_SIGN))
+        if (odd_lanes(v))
             return false;
     }
-    sort_few_keys(e, keys, n);
+    sort_few_keys(e, false, keys, n);
     return true;
 }
 

@@ -20,40 +20,67 @@ typedef struct range {
     bare_key *keys;
     int64_t n;
     lane low, high; /* no word is outside these */
+    int64_t run;    /* so many keys at the start are known to be equal */
     int nested_drops;
     bool is_lopsided; /* the step before left most of its keys here */
 } range;
 
-/* Applies the part of an encoding that only floats need, which is its own inverse. */
-PP_INLINE void flip_magnitudes(pp_encoding e, vec *v, int vectors)
+/* Floats whose zeros must keep their order get other words. The positive ones move up, into the
+ * room of the NaNs, and each zero takes the word in the gap that tells its place and its sign. */
+enum { ZERO_GAP = 2 * REGISTERS * LANES };
+
+PP_INLINE vec number_zeros(vec keys, lane negation, int first_place)
 {
-    if (!e.magnitude)
-        return;
-    PP_UNROLL
-    for (int i = 0; i < vectors; i++)
-        v[i] = words_of((pp_encoding){0, e.magnitude}, v[i]);
+    const vec x = keys ^ negation, places = LANE_SIGN + 2 * (lane_numbers() + first_place);
+    const vec words =
+        choose_lanes(lanes_greater((signed_vec){0}, (signed_vec)x), ~x, x + (LANE_SIGN + ZERO_GAP));
+    return choose_lanes(zero_lanes(keys), places + (keys >> (LANE_BITS - 1)), words);
+}
+
+PP_INLINE vec keys_of_numbered(vec words, lane negation)
+{
+    const signed_vec w = (signed_vec)words;
+    const vec x =
+        choose_lanes(lanes_greater((signed_vec){0}, w), words - (LANE_SIGN + ZERO_GAP), ~words);
+    return choose_lanes(lanes_greater((signed_vec)splat(LANE_SIGN + ZERO_GAP), w),
+                        words << (LANE_BITS - 1), x ^ negation);
+}
+
+/* From keys to words, or back. */
+PP_INLINE void recode(pp_encoding e, bool numbers_zeros, vec *v, int vectors, bool back)
+{
+    if (!e.magnitude) {
+        PP_UNROLL
+        for (int i = 0; i < vectors; i++)
+            v[i] ^= (lane)e.flip;
+    } else if (!numbers_zeros) {
+        PP_UNROLL
+        for (int i = 0; i < vectors; i++)
+            v[i] = back ? keys_of_words(e, v[i]) : words_of(e, v[i]);
+    } else {
+        const lane negation = ~(lane)e.flip & LANE_SIGN;
+        PP_UNROLL
+        for (int i = 0; i < vectors; i++)
+            v[i] =
+                back ? keys_of_numbered(v[i], negation) : number_zeros(v[i], negation, i * LANES);
+    }
 }
 
 /* The first `whole` vectors are known to be full. */
-PP_INLINE void sort_vectors(pp_encoding e, bare_key *keys, int n, int vectors, int whole)
+PP_INLINE void sort_vectors(pp_encoding e, bool numbers_zeros, bare_key *keys, int n, int vectors,
+                            int whole)
 {
     vec v[REGISTERS];
-    const vec padding = keys_of_words(e, splat(LANE_MAX));
+    const vec padding = keys_of_words(e, splat(LANE_MAX - (numbers_zeros ? ZERO_GAP : 0)));
     PP_UNROLL
     for (int i = 0; i < vectors; i++) {
         const int at = i <= whole ? i * LANES : (int)pp_min((int64_t)i * LANES, n);
         const int count = (int)pp_min(n - at, LANES);
         v[i] = i < whole ? load(keys + at) : load_first(keys + at, count, padding);
     }
-    flip_magnitudes(e, v, vectors);
-    PP_UNROLL
-    for (int i = 0; i < vectors; i++)
-        v[i] ^= (lane)e.flip;
+    recode(e, numbers_zeros, v, vectors, false);
     sort_registers(v, vectors);
-    PP_UNROLL
-    for (int i = 0; i < vectors; i++)
-        v[i] ^= (lane)e.flip;
-    flip_magnitudes(e, v, vectors);
+    recode(e, numbers_zeros, v, vectors, true);
     PP_UNROLL
     for (int i = 0; i < vectors; i++) {
         const int at = i <= whole ? i * LANES : (int)pp_min((int64_t)i * LANES, n);
@@ -64,28 +91,29 @@ PP_INLINE void sort_vectors(pp_encoding e, bare_key *keys, int n, int vectors, i
     }
 }
 
-PP_INLINE void sort_few_keys(pp_encoding e, bare_key *keys, int n)
+PP_INLINE void sort_few_keys(pp_encoding e, bool numbers_zeros, bare_key *keys, int n)
 {
     if (n == FEW_KEYS)
-        sort_vectors(e, keys, n, FEW_KEYS / LANES, FEW_KEYS / LANES);
+        sort_vectors(e, numbers_zeros, keys, n, FEW_KEYS / LANES, FEW_KEYS / LANES);
     else
-        sort_vectors(e, keys, n, FEW_KEYS / LANES, 0);
+        sort_vectors(e, numbers_zeros, keys, n, FEW_KEYS / LANES, 0);
 }
 
-PP_NOINLINE void sort_in_registers(pp_encoding e, bare_key *keys, int n)
+/* Where zeros are numbered, any NaN must be the least positive one. */
+PP_NOINLINE void sort_in_registers(pp_encoding e, bool numbers_zeros, bare_key *keys, int n)
 {
     if (REGISTER_KEYS == FEW_KEYS || n <= FEW_KEYS)
-        sort_few_keys(e, keys, n);
+        sort_few_keys(e, numbers_zeros, keys, n);
     else if (n <= 2 * LANES)
-        sort_vectors(e, keys, n, 2, 1);
+        sort_vectors(e, numbers_zeros, keys, n, 2, 1);
     else if (n <= 4 * LANES)
-        sort_vectors(e, keys, n, 4, 2);
+        sort_vectors(e, numbers_zeros, keys, n, 4, 2);
     else if (n <= 8 * LANES)
-        sort_vectors(e, keys, n, 8, 4);
+        sort_vectors(e, numbers_zeros, keys, n, 8, 4);
     else if (n <= 12 * LANES)
-        sort_vectors(e, keys, n, 16, 8);
+        sort_vectors(e, numbers_zeros, keys, n, 16, 8);
     else
-        sort_vectors(e, keys, n, 16, 12);
+        sort_vectors(e, numbers_zeros, keys, n, 16, 12);
 }
 
 /* Words are copied to whole vectors. If their span allows, a bias makes them positive doubles. */
