@@ -71,6 +71,8 @@ PP_INLINE void pack_wide(prefixes p, windows w, wide_word *restrict words, int n
         for (int i = 0; i < n; i += LANES, indices += LANES)
             store(words + i,
                   wide_prefixes(w, offsets_at(p, keys + i, n - i)) << p.index_bits | indices);
+        /* The network takes whole vectors. */
+        store(words + n, splat(LANE_MAX));
         return;
     }
     for (uint64_t i = 0; i < (uint64_t)n; i++)
@@ -109,8 +111,11 @@ PP_NOINLINE bool sort_wide(const pp_leaf_sorter *sorter, const pp_range *range, 
     uint32_t *words = sorter->words;
     pack_wide(p, w, (wide_word *)words, n);
     const uint64_t last = dropped ? UINT64_MAX : ((span + 1) << index_bits) - 1;
-    PP_PER_ISA(pp_quicksort_u64)
-        .sort_words(&(pp_quicksorter){.call = p.call}, words, n, (pp_bounds){0, last});
+    if (PP_BITS == 64 && dropped && n <= BLOCK_KEYS)
+        PP_PER_ISA(pp_bitonic_sort_u64)((uint64_t *)words, (int)pp_divide_up(n, LANES));
+    else
+        PP_PER_ISA(pp_quicksort_u64)
+            .sort_words(&(pp_quicksorter){.call = p.call}, words, n, (pp_bounds){0, last});
 
     const bool is_home = range->at.keys == range->home.keys;
     const uint32_t mask = (1U << index_bits) - 1;

@@ -72,6 +72,20 @@ Test(sort_cpu_methods, up_to_eight_values_are_counted)
     }
 }
 
+/* The windows lie at both ends of the words and in their middle, with outliers on either side. */
+Test(sort_cpu_methods, keys_in_a_small_window_are_counted)
+{
+    static const char *const recipes[] = {
+        "u32+uniform:7",         "u64+uniform:7+extremes:7", "i32+uniform:6+signs+wild:7",
+        "i64+uniform:7+base:40", "f64+ulps:1,7+extremes:8",  "u64+uniform:6+jitter:9+wild:8",
+        "f32+ulps:1,7+nans:8",
+    };
+    for (int r = 0; r < COUNT(recipes); r++) {
+        check_recipe(CALL_sort, recipes[r], 9000 + any_size(100), 1);
+        expect_method_if(has_wide_vectors(), "counted window");
+    }
+}
+
 /* The equal keys before it are read in batches of three sizes, and only once. */
 Test(sort_cpu_methods, one_other_key_is_found_anywhere)
 {

@@ -1,8 +1,8 @@
-/* Chooses the quicksort's next step from a sorted sample: a pivot, or frequent keys to count. */
+/* Chooses the quicksort's next step from a sorted sample: a pivot, or keys to count. */
 #ifndef PP_PIVOTS_H
 #define PP_PIVOTS_H
 
-#include "backend_serial/sort/quick/frequent.h"
+#include "backend_serial/sort/quick/histogram.h"
 #include "backend_serial/sort/quick/short_ranges.h"
 
 enum {
@@ -13,6 +13,8 @@ enum {
     COUNTED_KEYS = REGISTERS * LANES > 4 * FEW_KEYS ? REGISTERS *LANES : 4 * FEW_KEYS,
     /* Keeps the stack short, since frequent keys are put back after a recursive call. */
     MAX_NESTED_DROPS = 12,
+    /* The same for a window, whose counts take a kilobyte. */
+    MAX_NESTED_WINDOWS = 3,
     /* A few steps finish a range whose sample has no more values than this. */
     FEW_VALUES = 28,
 };
@@ -77,6 +79,8 @@ typedef struct step {
     lane last_low; /* the greatest word that goes to the low side */
     lane sampled_span;
     bool has_few_values;
+    bool has_window; /* most words are in the one that starts at `window` */
+    lane window;
     frequent_keys frequent; /* if there are any, they are counted in place of a partition */
 } step;
 
@@ -89,7 +93,9 @@ PP_INLINE void plan_from_sample(pp_encoding e, const range *r, step *s, int size
     const lane median = sample[half - 1];
     s->sampled_span = sample[size - 1] - sample[0];
     s->last_low = median + (sample[half] - median) / 2;
-    if (median != sample[half] && median != sample[half - 2])
+    if (size == LARGE_SAMPLE && r->nested_drops < MAX_NESTED_WINDOWS && r->n <= UINT32_MAX)
+        s->has_window = find_window(sample[size / 16], sample[size - 1 - size / 16], &s->window);
+    if (!s->has_window && median != sample[half] && median != sample[half - 2])
         return;
     const uint64_t ends = find_run_ends(sample, size);
     s->has_few_values = __builtin_popcountll(ends) <= pp_min(FEW_VALUES, size * 5 / 8);
@@ -98,6 +104,8 @@ PP_INLINE void plan_from_sample(pp_encoding e, const range *r, step *s, int size
                       r->n, &s->frequent);
     if (s->frequent.count)
         return;
+    /* Partitions of narrow keys are so quick that a few of them beat a count. */
+    s->has_window &= LANE_BITS == 64 || !s->has_few_values;
     /* The median's copies go to the side that has fewer other keys. */
     const signed_vec middle = (signed_vec)splat(median ^ LANE_SIGN);
     int64_t excess_above = 0;
@@ -120,7 +128,7 @@ PP_INLINE void plan_step(pp_encoding e, const range *r, step *s)
 {
     s->frequent.count = 0;
     s->sampled_span = LANE_MAX;
-    s->has_few_values = false;
+    s->has_few_values = s->has_window = false;
     s->last_low = r->low;
     const bool repeats = r->n > COUNTED_KEYS && r->n < LARGE_RANGE && glance(e, r, &s->frequent);
     if (!s->frequent.count && (repeats || r->n > NETWORK_KEYS))

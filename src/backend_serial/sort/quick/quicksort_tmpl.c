@@ -2,11 +2,12 @@
  * Blacher, Giesen and Sanders, 2022): the pivot is a sample's median, and a bitonic network sorts
  * the short ranges.
  *
- * It departs in four ways. Frequent keys are counted rather than moved. Each range knows bounds of
- * its keys, so 64-bit keys that lie close together are sorted as 32-bit ones. Samples are drawn at
- * the same places in every run. And there is no heapsort: a step that leaves over seven eighths of
- * a range together is followed by one that halves its span of keys, as a binary radix sort would.
- * So no key of w bits takes part in more than 5.2 log2(n) + 2w + 13 steps.
+ * It departs in four ways. Frequent keys, and those in a small window, are counted rather than
+ * moved. Each range knows bounds of its keys, so 64-bit keys that lie close together are sorted as
+ * 32-bit ones. Samples are drawn at the same places in every run. And there is no heapsort: a step
+ * that leaves over seven eighths of a range together is followed by one that halves its span of
+ * keys, as a binary radix sort would. So no key of w bits takes part in more than 5.2 log2(n) + 2w
+ * + 13 steps.
  */
 #define LANE_BITS PP_BITS
 #include "backend_serial/sort/quick/first_look.h"
@@ -83,6 +84,18 @@ static void sort_around_frequent(pp_quicksorter *q, range r, frequent_keys *f)
     insert_frequent(q->encoding, f, r.keys, r.n, n);
 }
 
+PP_NOINLINE void sort_around_window(pp_quicksorter *q, range r, lane first)
+{
+    const int64_t n = r.n;
+    uint32_t counts[WINDOW_WORDS];
+    pp_note_method(q->call, "counted window");
+    r.n = count_window(q->encoding, first, r.keys, n, counts);
+    r.run = 0;
+    r.nested_drops++;
+    sort_range(q, r);
+    insert_window(q->encoding, first, counts, r.keys, r.n, n);
+}
+
 /* Sorts the shorter side, and returns the longer. */
 PP_INLINE range divide(pp_quicksorter *q, range r, lane last_low)
 {
@@ -110,6 +123,10 @@ PP_INLINE bool finish(pp_quicksorter *q, range *r, step *s)
 {
     if (s->frequent.count) {
         sort_around_frequent(q, *r, &s->frequent);
+        return true;
+    }
+    if (s->has_window) {
+        sort_around_window(q, *r, s->window);
         return true;
     }
     if (s->has_few_values && r->n > NETWORK_KEYS)
