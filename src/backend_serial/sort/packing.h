@@ -120,7 +120,9 @@ PP_INLINE bool needs_wide_words(const pp_leaf_sorter *sorter, const packing *p, 
     sort_sample(sorter, p, stride, count, &w);
     const int equals = PP_PER_ISA(pp_count_ties)(sorter->words, count, 0);
     const int wide_ties = PP_PER_ISA(pp_count_ties)(sorter->words, count, w.dropped);
-    return ties - equals >= SAMPLED_TIES && wide_ties - equals < SAMPLED_TIES;
+    /* Among many copies, a single tie of unequal keys may stand for a long run. */
+    const int many = equals > count / 4 ? 1 : SAMPLED_TIES;
+    return ties - equals >= many && wide_ties - equals < many;
 }
 
 PP_INLINE void rebuild_keys(const packing *p, int bin, const uint32_t *words, int n, key *keys)
