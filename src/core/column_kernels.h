@@ -20,7 +20,6 @@ typedef struct pp_dictionary_header {
     pp_fences fences;
     unsigned count, below; /* of the exceptions inserted, and of those below the fences */
     unsigned overflows;    /* how many insertions have failed */
-    unsigned sampled;      /* how many entries a backend made before it read all rows */
 } pp_dictionary_header;
 
 /* Scratch for the exceptions of a numeric column, which columns/dictionary.h explains. */

@@ -1,10 +1,10 @@
 // find_ranges: the range and the exceptions of each numeric column, as core/columns/dictionary.h
 // defines them, and the first bad offset of each string column, for a batch of columns at once.
 //
-// One block for each column samples it, sets its fences, and enters the sample's exceptions. The
-// pass over the rows is a grid-stride reduction. Each block keeps a copy of the dictionary's
-// buckets in shared memory, and goes to the dictionary itself only for a rank that is new to it. If
-// there were exceptions, a last kernel finds the position of each by counting the lesser ones.
+// One block for each column samples it and sets its fences. The pass over the rows is a grid-stride
+// reduction. Each block keeps a copy of the dictionary's buckets in shared memory, and sends one
+// thread to the dictionary itself for each rank that is new to it. If there were exceptions, a last
+// kernel finds the position of each by counting the lesser ones.
 #include "backend_cuda/columns/columns.cuh"
 #include "backend_cuda/device/team.cuh"
 #include "core/columns/dictionary.h"
@@ -63,11 +63,16 @@ PP_DEVICE pp_fences quartiles_in_warp(const pp_sample_summary &sample)
 }
 
 // For all threads of the block: fills in the summary, and returns its quartiles.
-PP_DEVICE pp_fences summarise_sample(uint64_t rank, bool is_sampled, pp_sample_summary &sample)
+PP_DEVICE pp_fences summarise_sample(const pp_column &column, int64_t n, pp_sample_summary &sample)
 {
     constexpr int bits = 10;
     __shared__ uint64_t seen[1 << bits];
     __shared__ int times[1 << bits];
+    const int size = pp_sample_size(n);
+    const int64_t row = pp_sampled_row(threadIdx.x % size, size, n);
+    uint64_t rank;
+    with_numbers(column, [&](auto numbers) { rank = numbers.rank(row); });
+    const bool is_sampled = threadIdx.x < size && pp_is_valid(&column, row);
     for (int i = threadIdx.x; i < 1 << bits; i += PP_MAX_SAMPLES)
         seen[i] = times[i] = 0;
     if (threadIdx.x == 0)
@@ -95,8 +100,7 @@ PP_DEVICE pp_fences summarise_sample(uint64_t rank, bool is_sampled, pp_sample_s
     return quartiles;
 }
 
-// Sets a column's fences, and starts its dictionary. The sample's exceptions are the frequent ones,
-// which all threads of the next kernel would otherwise try to insert at once.
+// Sets a column's fences, and empties its dictionary.
 __global__ void __launch_bounds__(PP_MAX_SAMPLES) fence_kernel(const __grid_constant__ Batch batch)
 {
     __shared__ pp_sample_summary sample;
@@ -106,16 +110,11 @@ __global__ void __launch_bounds__(PP_MAX_SAMPLES) fence_kernel(const __grid_cons
     release_next_kernel();
     if (pp_is_string(column.type))
         return;
-    const int size = pp_sample_size(batch.n);
-    const int64_t row = pp_sampled_row(threadIdx.x % size, size, batch.n);
-    uint64_t rank;
-    with_numbers(column, [&](auto numbers) { rank = numbers.rank(row); });
-    const bool is_sampled = threadIdx.x < size && pp_is_valid(&column, row);
     if (batch.source == PP_FENCES_FROM_EXCEPTIONS && threadIdx.x == 0)
         pp_sample_exceptions(&dictionary, &sample);
     __syncthreads();
     const pp_fences quartiles = batch.source == PP_FENCES_FROM_SAMPLE
-                                    ? summarise_sample(rank, is_sampled, sample)
+                                    ? summarise_sample(column, batch.n, sample)
                                     : quartiles_in_warp(sample);
     if (threadIdx.x == 0) {
         fences = pp_choose_fences(&column, batch.source, &sample, quartiles);
@@ -124,16 +123,6 @@ __global__ void __launch_bounds__(PP_MAX_SAMPLES) fence_kernel(const __grid_cons
     __syncthreads();
     for (int i = threadIdx.x; i < 1 << dictionary.bits >> 1; i += PP_MAX_SAMPLES)
         reinterpret_cast<ulonglong2 *>(dictionary.ranks)[i] = {fences.low, fences.low};
-
-    const bool is_exception = is_sampled && (rank < fences.low || rank > fences.high);
-    if (!__syncthreads_or(is_exception))
-        return;
-    if (is_exception)
-        pp_add_exception(&column, rank);
-    __syncthreads();
-    if (threadIdx.x == 0)
-        dictionary.header->sampled = min(PP_LOAD_RELAXED(unsigned, &dictionary.header->count),
-                                         unsigned(pp_dictionary_capacity(&dictionary)));
 }
 
 // ---- Ranges ----
@@ -141,8 +130,13 @@ __global__ void __launch_bounds__(PP_MAX_SAMPLES) fence_kernel(const __grid_cons
 // A block's direct-mapped cache of the dictionary's buckets. It holds them all unless shared memory
 // is small. The buckets that one search probes are near each other, so none of them share a slot.
 struct BucketCache {
+    static constexpr int claim_words = 64;
+    // A search gives a bucket, or one of these.
+    enum { OVERFLOWED = -1, UNKNOWN = -2 };
+
     const pp_column &column;
     uint64_t *slots;
+    unsigned *claims; // a bit for each few home buckets, set while a thread adds a rank of theirs
     int last_slot;
     uint64_t fence;
 
@@ -156,19 +150,11 @@ struct BucketCache {
     // For all threads of the block.
     PP_DEVICE void start() const
     {
-        const pp_dictionary &dictionary = column.dictionary;
-        const int sampled = dictionary.header->sampled;
         for (int i = threadIdx.x; i <= last_slot; i += range_threads)
             slots[i] = fence;
+        if (threadIdx.x < claim_words)
+            claims[threadIdx.x] = 0;
         __syncthreads();
-        if (threadIdx.x < sampled)
-            fetch(dictionary.entries[1 + threadIdx.x]);
-        __syncthreads();
-    }
-
-    PP_DEVICE void fetch(int bucket) const
-    {
-        keep(bucket, PP_LOAD_RELAXED(uint64_t, column.dictionary.ranks + bucket));
     }
 
     template <class Rank>
@@ -177,7 +163,7 @@ struct BucketCache {
         return pp_home_bucket(rank, sizeof rank, column.dictionary.bits);
     }
 
-    // The rank's bucket, or -1 if the cache does not have it. The rank may be the low fence.
+    // Searches only the cache. The rank may be the low fence.
     template <class Rank>
     PP_DEVICE int find(Rank rank) const
     {
@@ -185,29 +171,36 @@ struct BucketCache {
         if (rank == fence)
             return bucket;
         for (int probe = 1; probe <= PP_MAX_PROBES; probe++) {
-            const Rank cached = (*this)[bucket];
+            const Rank cached = PP_LOAD_RELAXED(uint64_t, slots + (bucket & last_slot));
             if (cached == rank)
                 return bucket;
             if (cached == fence && bucket != home_of(Rank(fence)))
                 break;
             bucket = pp_next_bucket(bucket, probe, column.dictionary.bits);
         }
-        return -1;
+        return UNKNOWN;
     }
 
-    // Does what pp_add_exception does, and caches the buckets that the next search will probe.
+    // Adds a rank to the dictionary, and caches the buckets that a search for it probes, unless
+    // another thread has the claim. Thousands meet a new rank at once, and in global memory they
+    // would take turns.
     template <class Rank>
-    PP_DEVICE int add(Rank rank) const
+    PP_DEVICE int try_to_add(Rank rank) const
     {
+        int bucket = home_of(rank);
+        unsigned *const claim = claims + bucket % claim_words;
+        const unsigned bit = 1u << bucket / claim_words % 32;
+        if (atomicOr(claim, bit) & bit)
+            return UNKNOWN;
         const int found = pp_add_exception(&column, rank);
-        if (found < 0)
-            return found;
-        keep(found, rank);
-        for (int probe = 1, bucket = home_of(rank); bucket != found; probe++) {
-            fetch(bucket);
+        for (int probe = 1; found >= 0 && bucket != found; probe++) {
+            keep(bucket, PP_LOAD_RELAXED(uint64_t, column.dictionary.ranks + bucket));
             bucket = pp_next_bucket(bucket, probe, column.dictionary.bits);
         }
-        return found;
+        if (found >= 0)
+            keep(found, rank);
+        atomicAnd(claim, ~bit);
+        return found >= 0 ? found : OVERFLOWED;
     }
 };
 
@@ -286,17 +279,17 @@ template <class Rank, class Found>
 PP_DEVICE bool search(const BucketCache &cache, const Rank (&ranks)[row_batch], unsigned flags,
                       Found found)
 {
-    for (; __any_sync(all_lanes, flags); flags &= flags - 1) {
+    while (__any_sync(all_lanes, flags)) {
         const int i = __ffs(flags) - 1;
         const Rank rank = select(ranks, i);
         int bucket = flags ? cache.find(rank) : 0;
-        if (__any_sync(all_lanes, bucket < 0)) {
-            bucket = bucket < 0 ? cache.add(rank) : bucket;
-            if (__any_sync(all_lanes, bucket < 0))
-                return false;
-        }
-        if (flags)
-            found(i, bucket);
+        __syncwarp();
+        if (bucket == BucketCache::UNKNOWN)
+            bucket = cache.try_to_add(rank);
+        if (flags && bucket >= 0)
+            found(i, bucket), flags &= flags - 1;
+        if (__any_sync(all_lanes, bucket == BucketCache::OVERFLOWED))
+            return false;
     }
     return true;
 }
@@ -378,10 +371,11 @@ PP_DEVICE void range_of_numbers(const Batch &batch, const pp_column &column,
                                 unsigned long long *counters)
 {
     extern __shared__ uint64_t slots[];
+    __shared__ unsigned claims[BucketCache::claim_words];
     const bool has_fences = batch.source != PP_NO_FENCES;
     const pp_fences fences =
         has_fences ? column.dictionary.header->fences : pp_fences{0, pp_greatest_rank(column.type)};
-    const BucketCache cache = {column, slots, (1 << batch.cached_bits) - 1, fences.low};
+    const BucketCache cache = {column, slots, claims, (1 << batch.cached_bits) - 1, fences.low};
     if (has_fences)
         cache.start();
     Range<uint64_t> range = {fences.low, fences.high};

@@ -98,7 +98,7 @@ PP_PORTABLE int pp_home_in(const pp_column *column, uint64_t rank)
 /* Every bucket must then be set to the low fence. */
 PP_PORTABLE void pp_set_fences(const pp_column *column, pp_fences fences)
 {
-    const pp_dictionary_header header = {fences, 0, 0, 0, 0};
+    const pp_dictionary_header header = {fences, 0, 0, 0};
     *column->dictionary.header = header;
     column->dictionary.entries[0] = (uint16_t)pp_home_in(column, fences.low);
 }
