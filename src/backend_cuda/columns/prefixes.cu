@@ -68,6 +68,36 @@ PP_DEVICE Sampled sort_sample(const Strings &strings, Sampled own, int count, Sa
     return own;
 }
 
+// For all threads of the block. A level has at most as many intervals as the sample has strings.
+PP_DEVICE void choose_prefixes(pp_string_sample &sample, int count, pp_prefixes *prefixes)
+{
+    __shared__ pp_trie_level level;
+    if (threadIdx.x == 0)
+        sample.count = count, level = pp_start_trie(&sample);
+    for (__syncthreads(); level.begin < level.end; __syncthreads()) {
+        if (const int k = level.begin + threadIdx.x; k < level.end)
+            pp_examine_interval(&sample, k);
+        __syncthreads();
+        if (threadIdx.x == 0)
+            level = pp_split_level(&sample, level, prefixes);
+    }
+    if (threadIdx.x == 0)
+        pp_choose_prefixes(&sample, prefixes);
+    __syncthreads();
+}
+
+// For all threads of the block.
+PP_DEVICE void copy_heads(const Strings &strings, pp_prefixes *prefixes)
+{
+    for (int i = threadIdx.x; i < prefixes->count * PP_HEAD_WORDS; i += blockDim.x) {
+        const int k = i / PP_HEAD_WORDS, word = i % PP_HEAD_WORDS;
+        const int at = word * chunk_bytes - sector_bytes;
+        const uintptr_t start = uintptr_t(strings.column.data) + prefixes->list[k].offset;
+        prefixes->heads[word][k] =
+            at >= 0 && at < prefixes->list[k].length ? strings.chunk(start + at) : 0;
+    }
+}
+
 // Threads beyond the sample have empty strings, which the sort keeps apart from the others.
 template <class Index>
 __global__ void __launch_bounds__(PP_MAX_SAMPLES)
@@ -94,11 +124,8 @@ __global__ void __launch_bounds__(PP_MAX_SAMPLES)
     const int lcp = lcp_of(strings, own, all[max(int(threadIdx.x), 1) - 1]);
     sample.strings[threadIdx.x] = {int64_t(own.start - uintptr_t(strings.column.data)), own.length,
                                    lcp, uint8_t(byte_after(own, lcp))};
-    __syncthreads();
-    if (threadIdx.x == 0) {
-        sample.count = count;
-        pp_choose_prefixes(&sample, prefixes);
-    }
+    choose_prefixes(sample, count, prefixes);
+    copy_heads(strings, prefixes);
 }
 
 } // namespace

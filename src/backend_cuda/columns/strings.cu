@@ -17,7 +17,8 @@ PP_DEVICE uint64_t prefixed_word(const Strings &strings, const pp_prefixes *pref
     const int k = prefixes->nodes[node].prefix;
     const String prefix = {uintptr_t(strings.column.data) + prefixes->list[k].offset,
                            prefixes->list[k].length};
-    const int lcp = strings.common_prefix(own.start, prefix.start, min(own.length, prefix.length));
+    const int lcp =
+        strings.common_prefix(own.start, prefix.start, min(own.length, prefix.length), prefixes, k);
     const uint64_t bytes = strings.leading_bytes(own.start + lcp);
     if (lcp == prefix.length)
         return pp_prefixed_word(&strings.column, pp_has_short_codes(prefixes), k, bytes,

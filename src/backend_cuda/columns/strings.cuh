@@ -12,6 +12,9 @@ constexpr int own_bytes = 512;
 constexpr int chunk_bytes = 8, chunks_in_flight = 4;
 constexpr int sector_bytes = 32, sector_chunks = sector_bytes / chunk_bytes;
 
+// A head has this many bytes of its prefix, with room for a sector on each side.
+constexpr int head_bytes = (PP_HEAD_WORDS - 1) * chunk_bytes - 2 * sector_bytes;
+
 struct String {
     uintptr_t start;
     int64_t length;
@@ -61,7 +64,10 @@ struct Strings {
     // Where two strings first differ, or `limit` if that comes sooner. Neighbouring threads read
     // different cache lines of `a`, which makes its loads the cost, so it is read in aligned
     // sectors and `b` is shifted to match. Near the ends of the column that would read too far.
-    PP_DEVICE int mismatch_alone(uintptr_t a, uintptr_t b, int limit) const
+    // The words of `b` are `Stride` apart, from the one at `words` that has `skew` bytes before it.
+    template <int Stride>
+    PP_DEVICE int mismatch_alone(uintptr_t a, uintptr_t b, const uint64_t *words, int skew,
+                                 int limit) const
     {
         if (min(a, b) < begin + 2 * sector_bytes || max(a, b) + limit + 2 * sector_bytes > end) {
             int lcp = limit;
@@ -71,16 +77,17 @@ struct Strings {
             return lcp;
         }
         int at = -int(a % sector_bytes);
-        const int shift = (b + at) % chunk_bytes * 8;
+        const int shift = ((skew + at) & (chunk_bytes - 1)) * 8;
         const auto *own = reinterpret_cast<const ulonglong2 *>(a + at);
-        const auto *other = reinterpret_cast<const uint64_t *>((b + at) & -uintptr_t(chunk_bytes));
+        const uint64_t *other = words + ((skew + at) >> 3) * Stride;
 #pragma unroll 1
-        for (uint64_t carried = __ldg(other++); at < limit; own += 2, other += sector_chunks) {
+        for (uint64_t carried = __ldg(other); at < limit;
+             own += 2, other += sector_chunks * Stride) {
             const ulonglong2 low = __ldg(own), high = __ldg(own + 1);
             uint64_t differences[sector_chunks] = {low.x, low.y, high.x, high.y}, any = 0;
 #pragma unroll
             for (int i = 0; i < sector_chunks; i++) {
-                const uint64_t next = __ldg(other + i);
+                const uint64_t next = __ldg(other + (i + 1) * Stride);
                 differences[i] ^= carried >> shift | next << 1 << (63 - shift);
                 carried = next;
             }
@@ -104,6 +111,12 @@ struct Strings {
             at += sector_bytes;
         }
         return limit;
+    }
+
+    PP_DEVICE int mismatch_alone(uintptr_t a, uintptr_t b, int limit) const
+    {
+        const int skew = b % chunk_bytes;
+        return mismatch_alone<1>(a, b, reinterpret_cast<const uint64_t *>(b - skew), skew, limit);
     }
 
     // For whole warps, with one pair of strings for all lanes.
@@ -141,6 +154,16 @@ struct Strings {
                 lcp = found;
         }
         return lcp;
+    }
+
+    // The same, where `b` is prefix k.
+    PP_DEVICE int common_prefix(uintptr_t a, uintptr_t b, int limit, const pp_prefixes *prefixes,
+                                int k) const
+    {
+        const int head_limit = min(limit, head_bytes);
+        const uint64_t *const head = &prefixes->heads[sector_chunks][k];
+        const int lcp = limit ? mismatch_alone<PP_MAX_PREFIXES>(a, b, head, 0, head_limit) : 0;
+        return lcp + common_prefix(a + lcp, b + lcp, lcp == head_bytes ? limit - lcp : 0);
     }
 };
 

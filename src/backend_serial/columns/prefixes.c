@@ -84,6 +84,11 @@ void pp_find_prefixes(const pack_context *ctx)
             (pp_sampled_string){string.begin, (int32_t)(string.end - string.begin), (int32_t)lcp,
                                 .next_byte = (uint8_t)byte_after(ctx, string, lcp)};
     }
+    for (pp_trie_level level = pp_start_trie(&sample); level.begin < level.end;) {
+        for (int k = level.begin; k < level.end; k++)
+            pp_examine_interval(&sample, k);
+        level = pp_split_level(&sample, level, ctx->round->prefixes);
+    }
     pp_choose_prefixes(&sample, ctx->round->prefixes);
     prepare_search(ctx);
 }

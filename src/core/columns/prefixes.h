@@ -18,6 +18,7 @@ enum {
     PP_MAX_PREFIX_BYTES = 1 << 16,
     PP_MAX_TRIE_NODES = 2 * PP_MAX_PREFIXES - 1,
     PP_MAX_TRIE_LEVELS = 16,
+    PP_HEAD_WORDS = 25,
     PP_START_BYTES = 7, /* the most bytes that a string's first word holds */
 };
 
@@ -39,6 +40,8 @@ struct pp_prefixes {
     int32_t count, levels; /* a count of 0 means that no prefix is worth skipping */
     pp_prefix list[PP_MAX_PREFIXES];
     pp_trie_node nodes[PP_MAX_TRIE_NODES];
+    /* For a GPU, the prefixes' first bytes, transposed so that a warp finds them in a few lines. */
+    uint64_t heads[PP_HEAD_WORDS][PP_MAX_PREFIXES];
 };
 
 /* ---- Searching ---- */
@@ -82,6 +85,8 @@ typedef struct pp_sampled_string {
 typedef struct pp_string_interval {
     int16_t begin, end, level;
     int32_t depth;
+    /* What pp_examine_interval finds: how many bytes they do share, and where to cut them. */
+    int32_t lcp, cut;
 } pp_string_interval;
 
 /* A backend supplies the count and the strings, in order. A null counts as an empty string. */
@@ -144,40 +149,60 @@ PP_PORTABLE int pp_find_cut(const pp_sampled_string *strings, int begin, int end
     return cut;
 }
 
-/* Builds the trie breadth first, so that the limits leave out the finest cuts. */
-PP_PORTABLE void pp_build_trie(pp_string_sample *sample, pp_prefixes *prefixes)
+/* The trie is built a level at a time, so that the limits leave out the finest cuts. The intervals
+ * of a level are first examined, in any order or all at once, and then split. */
+typedef struct pp_trie_level {
+    int begin, end; /* of its nodes; there are none once the trie is complete */
+} pp_trie_level;
+
+PP_PORTABLE pp_trie_level pp_start_trie(pp_string_sample *sample)
+{
+    const pp_string_interval all = {0, (int16_t)sample->count, 0, 0, 0, 0};
+    const pp_trie_level root = {0, 1};
+    sample->intervals[0] = all;
+    return root;
+}
+
+PP_PORTABLE void pp_examine_interval(pp_string_sample *sample, int k)
+{
+    pp_string_interval *const own = &sample->intervals[k];
+    own->lcp = pp_interval_lcp(sample->strings, own->begin, own->end);
+    own->cut = pp_find_cut(sample->strings, own->begin, own->end, own->lcp);
+}
+
+/* Returns the next level. */
+PP_PORTABLE pp_trie_level pp_split_level(pp_string_sample *sample, pp_trie_level level,
+                                         pp_prefixes *prefixes)
 {
     pp_string_interval *const intervals = sample->intervals;
-    const pp_string_interval all = {0, (int16_t)sample->count, 0, 0};
-    intervals[0] = all;
-    for (int k = 0, count = 1; k < count; k++) {
+    pp_trie_level next = {level.end, level.end};
+    for (int k = level.begin; k < level.end; k++) {
         const pp_string_interval own = intervals[k];
-        const int32_t depth = pp_interval_lcp(sample->strings, own.begin, own.end);
-        const int cut = count < PP_MAX_TRIE_NODES && own.level < PP_MAX_TRIE_LEVELS
-                            ? pp_find_cut(sample->strings, own.begin, own.end, depth)
-                            : own.begin;
         prefixes->levels = own.level;
-        if (cut == own.begin) {
+        if (own.cut == own.begin || next.end == PP_MAX_TRIE_NODES ||
+            own.level == PP_MAX_TRIE_LEVELS) {
             const pp_trie_node leaf = {0, UINT8_MAX + 1, (uint8_t)k, 0};
             prefixes->nodes[k] = leaf;
             sample->strings[own.begin].leaf = (uint8_t)k;
             /* Very few strings may share more bytes than the rows that they stand for. */
             if (own.end - own.begin >= PP_FEW_STRINGS)
-                intervals[k].depth = depth;
+                intervals[k].depth = own.lcp;
             continue;
         }
-        const pp_trie_node node = {depth, sample->strings[cut].next_byte, (uint8_t)count, 0};
-        const pp_string_interval left = {own.begin, (int16_t)cut, (int16_t)(own.level + 1), depth};
-        const pp_string_interval right = {(int16_t)cut, own.end, left.level, depth};
+        const int16_t cut = (int16_t)own.cut, below = (int16_t)(own.level + 1);
+        const pp_trie_node node = {own.lcp, sample->strings[cut].next_byte, (uint8_t)next.end, 0};
+        const pp_string_interval left = {own.begin, cut, below, own.lcp, 0, 0};
+        const pp_string_interval right = {cut, own.end, below, own.lcp, 0, 0};
         prefixes->nodes[k] = node;
-        intervals[count++] = left;
-        intervals[count++] = right;
+        intervals[next.end++] = left;
+        intervals[next.end++] = right;
     }
+    return next;
 }
 
-PP_PORTABLE void pp_choose_prefixes(pp_string_sample *sample, pp_prefixes *prefixes)
+/* Lists the prefixes of a complete trie. */
+PP_PORTABLE void pp_choose_prefixes(const pp_string_sample *sample, pp_prefixes *prefixes)
 {
-    pp_build_trie(sample, prefixes);
     int count = 0, helped = 0;
     for (int begin = 0; begin < sample->count; count++) {
         const pp_sampled_string first = sample->strings[begin];
