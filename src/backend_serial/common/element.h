@@ -17,8 +17,10 @@ PP_INLINE void pp_copy_ends(char *to, const char *from, size_t size, size_t part
 
 PP_INLINE void pp_copy_element(char *to, const char *from, size_t size)
 {
-    if (size > 32)
+    if (size > 64)
         memcpy(to, from, size);
+    else if (size > 32)
+        pp_copy_ends(to, from, size, 32);
     else if (size >= 16)
         pp_copy_ends(to, from, size, 16);
     else if (size >= 8)

@@ -108,6 +108,13 @@ PP_INLINE void write_buffer(const column *c, size_t size, size_t bucket, int64_t
         write_partial_buffer(c, bucket, BUFFER, end);
 }
 
+/* Wide elements are read faster than the hardware prefetches them among so many other streams. */
+PP_INLINE void prefetch_source(const char *element, size_t size)
+{
+    if (size > sizeof(uint64_t))
+        pp_prefetch_ahead(element, 1);
+}
+
 PP_INLINE void move_in_buffers(const column *c, size_t size, const block *b)
 {
     _Alignas(vec) uint32_t offsets[BLOCK + LEAD];
@@ -125,6 +132,7 @@ PP_INLINE void move_in_buffers(const column *c, size_t size, const block *b)
     for (int i = 0; i < n; i++) {
         const size_t offset = offsets[i];
         __builtin_prefetch(buffers + offsets[i + LEAD], 1);
+        prefetch_source(from + i * size, size);
         pp_copy_element(buffers + offset, from + i * size, size);
         if (__builtin_expect((offset + size) % BUFFER == 0, 0))
             write_buffer(c, size, offset / BUFFER, b->places[i]);
@@ -139,6 +147,7 @@ PP_INLINE void move_directly(const column *c, size_t size, const block *b)
     PP_UNROLL_4
     for (int i = 0; i < n; i++) {
         char *place = to + b->places[i] * size;
+        prefetch_source(from + i * size, size);
         pp_copy_element(place, from + i * size, size);
         pp_prefetch_to_write(place + size);
     }

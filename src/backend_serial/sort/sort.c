@@ -5,7 +5,7 @@
 
 enum {
     /* Values of this size are moved last, after their indices have been sorted in their place. */
-    WIDE_VALUE_BYTES = 40,
+    WIDE_VALUE_BYTES = 48,
     /* An array of up to this size stays in a second-level cache while it is sorted. */
     CACHED_BYTES = 1 << 20,
 };
@@ -72,11 +72,14 @@ parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
     return PARPRIM_OK;
 }
 
-/* Not for many short segments, which are promised scratch for only the longest on each thread. */
+/* A leaf moves values twice, which within the cache costs too much only if they are longer than a
+ * line. Not for many short segments, which are promised scratch for only the longest on each
+ * thread. */
 static bool has_wide_values(const pp_sort_args *args, pp_extent extent, int threads)
 {
-    return args->value_size >= WIDE_VALUE_BYTES && extent.last <= UINT32_MAX &&
-           extent.longest * args->value_size >= CACHED_BYTES &&
+    const size_t size = args->value_size;
+    return size >= WIDE_VALUE_BYTES && extent.last <= UINT32_MAX &&
+           extent.longest * size >= (size > PP_CACHE_LINE ? (int)PP_SMALL_SCRATCH : CACHED_BYTES) &&
            extent.longest * threads >= extent.last - extent.first;
 }
 

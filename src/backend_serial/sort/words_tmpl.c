@@ -72,8 +72,11 @@ PP_INLINE void gather(char *restrict to, const char *restrict from, size_t size,
                       const uint32_t *restrict words, uint32_t mask, int n)
 {
     PP_UNROLL_4
-    for (int i = 0; i < n; i++)
+    for (int i = 0; i < n; i++) {
+        if (size > sizeof(uint64_t))
+            pp_prefetch_ahead(to + i * size, 1);
         pp_copy_element(to + i * size, from + (words[i] & mask) * size, size);
+    }
 }
 
 void PP_PER_ISA(pp_gather)(char *to, const char *from, size_t size, const uint32_t *words,

@@ -432,20 +432,24 @@ Test(sort_cpu_methods, wide_values_follow_cycles)
         c.offsets = k % 2 ? offsets : NULL;
         c.n_segments = k % 2 ? 2 : 0;
         check(c);
-        expect_method("cycle following");
+        expect_method("cut cycles");
     }
 }
 
-Test(sort_cpu_methods, short_wide_values_follow_cycles_only_beyond_the_cache)
+/* Each size is at one end of a way to copy values. */
+Test(sort_cpu_methods, cycles_are_cut_only_beyond_the_cache)
 {
-    static const size_t sizes[] = {40, 51, 64};
+    static const size_t sizes[] = {48, 51, 64, 65, 128, 129};
+    static const distribution kinds[] = {UNIFORM, NEARLY_SORTED, REVERSED};
     for (int k = 0; k < 2 * COUNT(sizes); k++) {
-        const int64_t bytes = (k % 2 ? 2 * MI : MI) + KI + any_size(64 * KI);
-        test_case c = any_case(CALL_sort_by_key, 0, bytes / (int64_t)sizes[k / 2]);
-        c.data = k / 2 == 1 ? NEARLY_SORTED : UNIFORM;
-        c.value_size = sizes[k / 2];
+        const size_t size = sizes[k / 2];
+        const int64_t bytes = (k % 2 ? MI : 64 * KI) + KI + any_size(64 * KI);
+        test_case c = any_case(CALL_sort_by_key, 0, bytes / (int64_t)size);
+        c.data = kinds[k % COUNT(kinds)];
+        c.value_size = size;
         check(c);
-        expect_method_if(k % 2, "cycle following");
+        expect_method_if(k % 2 || size > 64, "cycle following");
+        expect_method_if(k % 2, "cut cycles");
     }
 }
 
