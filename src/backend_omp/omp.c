@@ -49,7 +49,7 @@ static parprim_status copy(pp_call *call, void *dst, const void *src, size_t byt
 
 static parprim_status histogram(pp_call *call, const pp_histogram_args *args)
 {
-    return pp_histogram(call, args, pp_team_for(call, args->index.n, PP_HISTOGRAM_GRAIN).workers);
+    return pp_histogram(call, args, pp_team_for(call, args->index.n, PP_EXACT_GRAIN).workers);
 }
 
 static parprim_status exact_runs(pp_call *call, const pp_runs_args *args)

@@ -28,6 +28,8 @@ static inline const void *pp_read_items(void *buffer, const void *array, size_t 
 static inline const void *pp_window_on(void *buffer, const void *array, size_t size, int64_t begin,
                                        int64_t end)
 {
+    if (!pp_is_map(array))
+        return array;
     const uintptr_t first = (uintptr_t)pp_read_items(buffer, array, size, begin, end);
     return (const void *)(first - begin * size); /* NOLINT(*-no-int-to-ptr) */
 }

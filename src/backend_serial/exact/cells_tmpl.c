@@ -148,6 +148,7 @@ void PP_PER_ISA(pp_estimate_items)(pp_sum_table *table, pp_tables *tables,
     pp_places places = {0};
     for (int64_t first = d->begin, n; first < d->end; first += n) {
         n = PP_PER_ISA(pp_find_places)(&places, tables, &args->index, d, first);
+        pp_clear_pages(tables, table->cells, places.low, places.high);
         const char *const in = (const char *)d->in + first * pp_type_size(type);
         if (type == PARPRIM_F64)
             estimate_block(PARPRIM_F64, table, tables, &places, in, n);

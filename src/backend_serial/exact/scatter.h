@@ -3,6 +3,7 @@
 #define PP_SCATTER_H
 
 #include "backend_serial/common/validate_indices.h"
+#include "backend_serial/common/word.h"
 #include "backend_serial/exact/exact.h"
 #include "backend_serial/simd/cache.h"
 #include "backend_serial/simd/template.h"
@@ -17,7 +18,8 @@ typedef struct pp_scatter_team {
 parprim_status pp_scatter_reduce(pp_call *call, const pp_scatter_reduce_args *args,
                                  const pp_scatter_team *team);
 
-/* Its halves: the exact sum of floats, and the operators that never round. */
+/* Its halves: the exact sum of floats, and the operators that never round. With null items, the
+ * second is a histogram: it sums ones, from zero, and takes indices of any width. */
 parprim_status pp_scatter_sum(pp_call *call, const pp_scatter_reduce_args *args,
                               const pp_scatter_team *team);
 parprim_status pp_scatter_associative(pp_call *call, const pp_scatter_reduce_args *args,
@@ -26,8 +28,7 @@ parprim_status pp_scatter_associative(pp_call *call, const pp_scatter_reduce_arg
 /* The output that index i names. It is outside unless it is below pp_index_bound. */
 PP_INLINE uint64_t pp_bin_at(const void *index, size_t index_size, int32_t base, int64_t i)
 {
-    return (index_size == 4 ? ((const uint32_t *)index)[i] : ((const uint64_t *)index)[i]) -
-           (uint64_t)base;
+    return pp_word_at(index, index_size, i) - (uint64_t)base;
 }
 
 /* Items begin to end - 1 and their indices, in arrays that start at item 0. */
@@ -58,15 +59,26 @@ static inline bool pp_next_deposits(pp_deposits *d, pp_map_buffer buffers[2],
  * An update waits for the last one to its cell. So while a table of few outputs is filled, each has
  * several neighbouring copies of its cell, which items take in turn. Spare cells at the end take
  * the items whose indices are outside, so that those cost no branch.
+ *
+ * A page of a table is cleared when a block of items first spans it, and merged only if it was. So
+ * items that are nearly in order cost each thread only its own part of the outputs.
  */
 
-enum { PP_MOST_COPIES = 8, PP_SPARE_CELLS = 8 };
+enum {
+    PP_MOST_COPIES = 8,
+    PP_SPARE_CELLS = 8,
+    PP_TABLE_PAGES = 512,
+    /* A table that has copies is one page. */
+    PP_MIN_PAGE_BITS = 13,
+};
 
 typedef struct pp_tables {
-    int count, copies_log2;
+    int count, copies_log2, page_bits;
     int64_t n;
     uint64_t bins;
-    size_t stride; /* in bytes, so that no two share a pair of lines */
+    size_t cell_size;
+    uint64_t blank; /* any 8 bytes of cleared cells */
+    size_t stride;  /* in bytes, so that no two share a pair of lines */
     char *memory;
     bool prefetches;
     _Atomic bool met_outside;
@@ -91,14 +103,31 @@ static inline int pp_count_tables(const pp_index_array *index, int workers)
     return 4 * tables >= workers && pp_has_places(index) ? (int)tables : 0;
 }
 
-/* The cells are not cleared. After them, a table has `extra_size` bytes for each. */
+/* After its cells, a table has `extra_size` bytes for each. The caller sets `blank`. */
 parprim_status pp_take_tables(pp_call *call, pp_tables *tables, const pp_index_array *index,
                               int count, size_t cell_size, size_t extra_size);
 
 static inline void *pp_table(const pp_tables *tables, int64_t table)
 {
-    return tables->memory + table * tables->stride;
+    return tables->memory + table * tables->stride + PP_TABLE_PAGES;
 }
+
+/* Before its cells, a table says for each page whether that is cleared. */
+static inline bool *pp_cleared_pages(void *cells)
+{
+    return (bool *)cells - PP_TABLE_PAGES;
+}
+
+static inline bool pp_has_cells(const pp_tables *tables, int64_t table, int64_t bin)
+{
+    return pp_cleared_pages(pp_table(tables, table))[bin >> tables->page_bits];
+}
+
+/* Returns the cells of a table that is ready to be filled. */
+void *pp_start_table(const pp_tables *tables, int64_t table);
+
+/* Makes sure that places low to high have cells. There are none if low is greater. */
+void pp_clear_pages(const pp_tables *tables, void *cells, uint32_t low, uint32_t high);
 
 /* Once the tables are filled: reports the first index that was outside, unless those are skipped.
  */
@@ -119,6 +148,8 @@ enum {
 
 typedef struct pp_places {
     _Alignas(PP_CACHE_LINE) uint32_t of[PP_PLACES_BLOCK + PP_CELL_LEAD];
+    uint32_t low, high; /* of those that are not spare; low is greater if there are none */
+    bool has_spare;
     const char *index; /* the block's first */
     size_t index_size;
 } pp_places;

@@ -1,81 +1,7 @@
-/* scatter_reduce with the operators that never round: all of the integers', and a float MIN or MAX.
- *
- * An item enters a form of 32 or 64 bits in which five unsigned operators serve for all: a mask
- * turns AND into OR, and every MIN and MAX into a minimum. Where there are too many outputs for
- * private tables, threads update them with atomics, from behind a small direct-mapped cache each.
- * That takes a frequent output's items without contention, and prefetches the others' outputs.
- */
+/* scatter_reduce and histogram in private tables, for the operators that never round. */
+#include "backend_serial/exact/scatter_associative.h"
+
 #include <stdatomic.h>
-
-#include "backend_serial/common/word.h"
-#include "backend_serial/exact/scatter.h"
-
-typedef enum combiner { ADD, MULTIPLY, LEAST, OR, XOR } combiner;
-
-typedef struct arithmetic {
-    combiner combiner;
-    size_t size, cell_size;
-    uint64_t mask, neutral;
-    uint64_t infinity; /* 0 for integers */
-} arithmetic;
-
-static arithmetic arithmetic_for(parprim_op op, parprim_type type)
-{
-    const size_t size = pp_type_size(type);
-    const uint64_t ones = pp_greatest_rank(type);
-    arithmetic a = {ADD, size, size < 4 ? 4 : size, 0, 0, 0};
-    if (op == PARPRIM_PRODUCT) {
-        a.combiner = MULTIPLY, a.neutral = 1;
-    } else if (op == PARPRIM_MIN || op == PARPRIM_MAX) {
-        a.combiner = LEAST, a.neutral = ones, a.mask = pp_rank_flip(type, op == PARPRIM_MAX);
-    } else if (op != PARPRIM_SUM) {
-        a.combiner = op == PARPRIM_XOR ? XOR : OR, a.mask = op == PARPRIM_AND ? ones : 0;
-    }
-    if (pp_is_float(type))
-        a.infinity = type == PARPRIM_F32 ? PP_INFINITY_BITS_32 : PP_INFINITY_BITS_64;
-    return a;
-}
-
-/* Whether an item is its own entered form. */
-static bool is_plain(const arithmetic *a)
-{
-    return a->size == a->cell_size && !a->mask && !a->infinity;
-}
-
-/* A float enters in an order that tells -0 from +0. Every NaN is 0, which no number is, and so
- * wins; nor is any number the neutral value. */
-PP_INLINE uint64_t enter(const arithmetic *a, size_t size, uint64_t bits)
-{
-    if (!a->infinity)
-        return bits ^ a->mask;
-    const uint64_t sign = UINT64_C(1) << (8 * size - 1);
-    const uint64_t ordered = bits ^ (sign | ((sign - 1) & -(bits >> (8 * size - 1))));
-    return (ordered ^ a->mask) & -(uint64_t)((bits & ~sign) <= a->infinity);
-}
-
-PP_INLINE uint64_t leave(const arithmetic *a, size_t size, uint64_t entered)
-{
-    const uint64_t ordered = entered ^ a->mask, sign = UINT64_C(1) << (8 * size - 1);
-    if (!a->infinity)
-        return ordered;
-    return !entered ? a->infinity | a->infinity >> 1 : ordered & sign ? ordered ^ sign : ~ordered;
-}
-
-PP_INLINE uint64_t combine(combiner how, uint64_t a, uint64_t b)
-{
-    switch (how) {
-    case ADD: return a + b;
-    case MULTIPLY: return a * b;
-    case LEAST: return a < b ? a : b;
-    case OR: return a | b;
-    default: return a ^ b;
-    }
-}
-
-PP_INLINE uint64_t updated(const arithmetic *a, size_t size, uint64_t output, uint64_t entered)
-{
-    return leave(a, size, combine(a->combiner, enter(a, size, output), entered));
-}
 
 typedef struct scatter_context {
     const pp_scatter_reduce_args *args;
@@ -95,112 +21,167 @@ typedef struct scatter_context {
      : (a)->combiner == OR       ? function(OR, __VA_ARGS__)                                       \
                                  : function(XOR, __VA_ARGS__))
 
-/* ---- Private tables ---- */
-
 enum {
-    /* Threads claim up to this many items at a time. */
+    /* Threads claim this many items at a time, or as many as a page of a table has on average. */
     CLAIMED_ITEMS = 64 << 10,
     /* Items are read, and then combined, in groups of this many. */
     GROUP = 8,
+    /* A block that spans fewer cells than this gets copies of them. */
+    NARROW_CELLS = 48,
+    /* One that spans fewer than this is left to the hardware's prefetcher. */
+    NEAR_CELLS = 1024,
     MERGED_BINS = 2048,
 };
 
-/* A large table may be the outputs themselves, which have no spare cells from `end` on. */
-PP_INLINE void combine_into(combiner how, size_t cell_size, bool is_large, void *cells,
-                            uint64_t end, uint32_t place, uint64_t entered)
+_Static_assert((1 << PP_MIN_PAGE_BITS) % MERGED_BINS == 0, "a block lies in one page");
+
+/* What the loops over a block are specialised by. */
+typedef struct form {
+    combiner how;
+    size_t cell_size;
+    bool has_items;
+} form;
+
+PP_INLINE uint64_t entered_at(form f, const void *entered, int64_t i)
 {
-    if (!is_large || __builtin_expect(place < end, true))
-        pp_set_word(cells, cell_size, place,
-                    combine(how, pp_word_at(cells, cell_size, place), entered));
+    return f.has_items ? pp_word_at(entered, f.cell_size, i) : 1;
+}
+
+PP_INLINE void combine_into(form f, void *cells, uint64_t place, uint64_t entered)
+{
+    pp_set_word(cells, f.cell_size, (int64_t)place,
+                combine(f.how, pp_word_at(cells, f.cell_size, (int64_t)place), entered));
+}
+
+PP_INLINE void prefetch_streams(form f, const pp_places *places, const char *entered, int64_t i)
+{
+    if (f.has_items)
+        pp_prefetch_streams(places, entered, f.cell_size, i);
+    else
+        pp_prefetch_ahead(places->index + i * places->index_size, 1);
 }
 
 /* All of a group's places are read first, since a load may have to wait for earlier stores. The
  * fence keeps the compiler from moving those loads back. */
-PP_INLINE void combine_group(combiner how, size_t cell_size, bool is_large, void *cells,
-                             uint64_t end, const uint32_t *places, const void *entered)
+PP_INLINE void read_group(uint32_t *found, const uint32_t *places)
 {
-    uint32_t found[GROUP];
     PP_UNROLL
     for (int g = 0; g < GROUP; g++)
         found[g] = places[g];
     atomic_signal_fence(memory_order_seq_cst);
-    PP_UNROLL
-    for (int g = 0; g < GROUP; g++) {
-        if (is_large)
-            __builtin_prefetch((char *)cells + places[g + PP_CELL_LEAD] * cell_size, 1);
-        combine_into(how, cell_size, is_large, cells, end, found[g],
-                     pp_word_at(entered, cell_size, g));
+}
+
+/* A large table may be the outputs themselves, which have no spare cells from `end` on. */
+PP_INLINE void combine_groups(form f, bool is_large, char *cells, uint64_t end,
+                              const pp_places *places, const char *entered, int64_t n)
+{
+    for (int64_t i = 0; i < n; i += GROUP) {
+        uint32_t found[GROUP];
+        prefetch_streams(f, places, entered, i);
+        read_group(found, places->of + i);
+        PP_UNROLL
+        for (int g = 0; g < GROUP; g++) {
+            if (is_large)
+                __builtin_prefetch(cells + places->of[i + g + PP_CELL_LEAD] * f.cell_size, 1);
+            if (!is_large || __builtin_expect(found[g] < end, true))
+                combine_into(f, cells, found[g], entered_at(f, entered, i + g));
+        }
     }
 }
 
-/* Whether a block's items all have one cell, so that each update would wait for the last. */
-static bool is_one_run(const uint32_t *places, int64_t n)
+/* Among a few neighbouring cells, most updates would wait for the last. So the block gets a copy of
+ * them for each item of a group. Only cells that change are written, as others may not be ours. */
+PP_INLINE void combine_narrow(form f, uint64_t neutral, char *cells, const pp_places *places,
+                              const char *entered, int64_t n)
 {
-    return places[0] == places[n - 1] && !memcmp(places, places + 1, (n - 1) * sizeof *places);
+    const uint32_t low = places->low, width = places->high - low + 1;
+    uint32_t short_copies[GROUP * NARROW_CELLS];
+    uint64_t long_copies[GROUP * NARROW_CELLS];
+    void *const copies = f.cell_size == 4 ? (void *)short_copies : long_copies;
+    for (uint32_t c = 0; c < width * GROUP; c++)
+        pp_set_word(copies, f.cell_size, c, neutral);
+    for (int64_t i = 0; i < n; i += GROUP) {
+        uint32_t found[GROUP];
+        prefetch_streams(f, places, entered, i);
+        read_group(found, places->of + i);
+        PP_UNROLL
+        for (int g = 0; g < GROUP; g++)
+            combine_into(f, copies, (uint64_t)(found[g] - low) * GROUP + g,
+                         entered_at(f, entered, i + g));
+    }
+    for (int64_t c = 0; c < width; c++) {
+        uint64_t total = pp_word_at(copies, f.cell_size, c * GROUP);
+        PP_UNROLL
+        for (int g = 1; g < GROUP; g++)
+            total = combine(f.how, total, pp_word_at(copies, f.cell_size, c * GROUP + g));
+        if (total != neutral)
+            combine_into(f, cells, low + c, total);
+    }
 }
 
 /* Combines n entered items into their cells. */
-PP_INLINE void combine_block(combiner how, size_t cell_size, const pp_tables *tables, void *cells,
-                             const pp_places *places, const char *entered, int64_t n)
+PP_INLINE void combine_block(combiner how, size_t cell_size, bool has_items, const arithmetic *a,
+                             const pp_tables *tables, void *cells, const pp_places *places,
+                             const char *entered, int64_t n)
 {
+    const form f = {how, cell_size, has_items};
     const uint64_t end = tables->bins << tables->copies_log2;
-    const bool is_large = tables->prefetches;
-    if (is_one_run(places->of, n)) {
-        uint64_t total = pp_word_at(entered, cell_size, 0);
-        for (int64_t i = 1; i < n; i++)
-            total = combine(how, total, pp_word_at(entered, cell_size, i));
-        combine_into(how, cell_size, true, cells, end, places->of[0], total);
-        return;
-    }
-    int64_t i = 0;
-    for (; i + GROUP <= n; i += GROUP) {
-        pp_prefetch_streams(places, entered, cell_size, i);
-        if (is_large)
-            combine_group(how, cell_size, true, cells, end, places->of + i,
-                          entered + i * cell_size);
-        else
-            combine_group(how, cell_size, false, cells, end, places->of + i,
-                          entered + i * cell_size);
-    }
-    for (; i < n; i++)
-        combine_into(how, cell_size, true, cells, end, places->of[i],
-                     pp_word_at(entered, cell_size, i));
+    const int64_t grouped = n - n % GROUP;
+    const uint32_t span = places->has_spare ? UINT32_MAX : places->high - places->low;
+    if (!tables->copies_log2 && span < NARROW_CELLS)
+        combine_narrow(f, a->neutral, cells, places, entered, grouped);
+    else if (tables->prefetches && span >= NEAR_CELLS)
+        combine_groups(f, true, cells, end, places, entered, grouped);
+    else
+        combine_groups(f, false, cells, end, places, entered, grouped);
+    for (int64_t i = grouped; i < n; i++)
+        if (places->of[i] < end)
+            combine_into(f, cells, places->of[i], entered_at(f, entered, i));
 }
 
-PP_INLINE void enter_sized(size_t size, arithmetic a, void *restrict to, const void *in,
-                           int64_t first, int64_t n)
+PP_INLINE void enter_sized(size_t size, arithmetic a, void *restrict to, const void *in, int64_t n)
 {
     for (int64_t i = 0; i < n; i++)
-        pp_set_word(to, size < 4 ? 4 : size, i, enter(&a, size, pp_word_at(in, size, first + i)));
+        pp_set_word(to, size < 4 ? 4 : size, i, enter(&a, size, pp_word_at(in, size, i)));
 }
 
 /* A block of items in their entered form: where they lie, or in `buffer`. */
-static const void *fetch(uint64_t *buffer, const arithmetic *a, const char *in, int64_t first,
-                         int64_t n)
+static const void *fetch(uint64_t *buffer, const arithmetic *a, const void *items, int64_t n)
 {
     if (is_plain(a))
-        return in + first * a->size;
-    pp_prefetch_ahead(in + first * a->size, n * a->size);
+        return items;
+    pp_prefetch_ahead(items, n * a->size);
     switch (a->size) {
-    case 1: enter_sized(1, *a, buffer, in, first, n); break;
-    case 2: enter_sized(2, *a, buffer, in, first, n); break;
-    case 4: enter_sized(4, *a, buffer, in, first, n); break;
-    default: enter_sized(8, *a, buffer, in, first, n);
+    case 1: enter_sized(1, *a, buffer, items, n); break;
+    case 2: enter_sized(2, *a, buffer, items, n); break;
+    case 4: enter_sized(4, *a, buffer, items, n); break;
+    default: enter_sized(8, *a, buffer, items, n);
     }
     return buffer;
+}
+
+void pp_combine_block(const arithmetic *a, const pp_tables *tables, void *cells,
+                      const pp_places *places, const void *items, int64_t n)
+{
+    uint64_t buffer[PP_PLACES_BLOCK];
+    if (items)
+        SPECIALISE(a, combine_block, true, a, tables, cells, places, fetch(buffer, a, items, n), n);
+    else if (a->cell_size == 4)
+        combine_block(ADD, 4, false, a, tables, cells, places, NULL, n);
+    else
+        combine_block(ADD, 8, false, a, tables, cells, places, NULL, n);
 }
 
 static void combine_items(scatter_context *ctx, void *cells, int64_t begin, int64_t end)
 {
     const arithmetic *a = &ctx->arithmetic;
-    uint64_t buffer[PP_PLACES_BLOCK];
     pp_places places = {0};
     pp_map_buffer maps[2];
     for (pp_deposits d = {.end = begin}; pp_next_deposits(&d, maps, ctx->args, end);) {
         for (int64_t first = d.begin, n; first < d.end; first += n) {
             n = pp_get_find_places()(&places, &ctx->tables, &ctx->args->index, &d, first);
-            const void *entered = fetch(buffer, a, d.in, first, n);
-            SPECIALISE(a, combine_block, &ctx->tables, cells, &places, entered, n);
+            pp_clear_pages(&ctx->tables, cells, places.low, places.high);
+            pp_combine_block(a, &ctx->tables, cells, &places, item_at(&d, a->size, first), n);
         }
     }
 }
@@ -222,11 +203,10 @@ static void fill_tables(void *argument, pp_part part)
     scatter_context *ctx = argument;
     const arithmetic a = ctx->arithmetic;
     const int64_t n = ctx->tables.n;
-    const int64_t step = pp_min(CLAIMED_ITEMS, pp_divide_up(n, ctx->tables.count));
+    const int64_t step =
+        pp_min(pp_max(CLAIMED_ITEMS, n / PP_TABLE_PAGES), pp_divide_up(n, ctx->tables.count));
     for (int64_t table = part.begin; table < part.end; table++) {
-        void *cells = pp_table(&ctx->tables, table);
-        for (int64_t place = 0, count = pp_count_cells(&ctx->tables); place < count; place++)
-            pp_set_word(cells, a.cell_size == 4 ? 4 : 8, place, a.neutral);
+        void *cells = pp_start_table(&ctx->tables, table);
         for (int64_t at; (at = atomic_fetch_add(&ctx->claimed, step)) < n;)
             combine_items(ctx, cells, at, pp_min(at + step, n));
         join_copies(&a, &ctx->tables, cells);
@@ -234,123 +214,63 @@ static void fill_tables(void *argument, pp_part part)
 }
 
 PP_INLINE void join_cells(combiner how, size_t cell_size, void *restrict to,
-                          const void *restrict from, int64_t begin, int64_t end)
+                          const void *restrict from, int64_t n)
 {
-    for (int64_t i = begin; i < end; i++)
+    for (int64_t i = 0; i < n; i++)
         pp_set_word(to, cell_size, i,
                     combine(how, pp_word_at(to, cell_size, i), pp_word_at(from, cell_size, i)));
+}
+
+static void merge_block(const scatter_context *ctx, int64_t first, int64_t n)
+{
+    const arithmetic a = ctx->arithmetic;
+    char *const out = (char *)ctx->args->fold.out + first * a.size;
+    char *totals = is_plain(&a) ? out : NULL;
+    for (int table = 0; table < ctx->tables.count; table++) {
+        if (!pp_has_cells(&ctx->tables, table, first))
+            continue;
+        char *const cells = (char *)pp_table(&ctx->tables, table) + first * a.cell_size;
+        if (totals)
+            SPECIALISE(&a, join_cells, totals, cells, n);
+        else
+            totals = cells;
+    }
+    /* A NaN that no index names must keep its bits. */
+    for (int64_t i = 0; totals && totals != out && i < n; i++) {
+        const uint64_t total = pp_word_at(totals, a.cell_size, i);
+        if (total != a.neutral)
+            pp_set_word(out, a.size, i, updated(&a, a.size, pp_word_at(out, a.size, i), total));
+    }
 }
 
 static void merge_part(void *argument, pp_part part)
 {
     const scatter_context *ctx = argument;
-    const arithmetic a = ctx->arithmetic;
-    void *const totals = pp_table(&ctx->tables, 0), *const out = ctx->args->fold.out;
-    for (int64_t first = part.begin, end; first < part.end; first = end) {
-        end = pp_min(first + MERGED_BINS, part.end);
-        for (int table = 1; table < ctx->tables.count; table++)
-            SPECIALISE(&a, join_cells, totals, pp_table(&ctx->tables, table), first, end);
-        /* A NaN that no index names must keep its bits. */
-        for (int64_t bin = first; bin < end; bin++) {
-            const uint64_t total = pp_word_at(totals, a.cell_size, bin);
-            if (total != a.neutral)
-                pp_set_word(out, a.size, bin,
-                            updated(&a, a.size, pp_word_at(out, a.size, bin), total));
-        }
+    for (int64_t first = part.begin, n; first < part.end; first += n) {
+        n = pp_min(MERGED_BINS - first % MERGED_BINS, part.end - first);
+        merge_block(ctx, first, n);
     }
-}
-
-/* ---- Cached atomics ---- */
-
-/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
-#define UPDATE_ATOMICALLY(T)                                                                       \
-    do {                                                                                           \
-        T *const output = (T *)out + bin;                                                          \
-        if (a->combiner == ADD) {                                                                  \
-            __atomic_fetch_add(output, (T)entered, __ATOMIC_RELAXED);                              \
-            break;                                                                                 \
-        }                                                                                          \
-        T seen = __atomic_load_n(output, __ATOMIC_RELAXED), next;                                  \
-        while ((next = (T)updated(a, sizeof(T), seen, entered)) != seen &&                         \
-               !__atomic_compare_exchange_n(output, &seen, next, true, __ATOMIC_RELAXED,           \
-                                            __ATOMIC_RELAXED))                                     \
-            continue;                                                                              \
-    } while (0)
-/* NOLINTEND(bugprone-macro-parentheses) */
-
-static void update_output(const arithmetic *a, void *out, uint64_t bin, uint64_t entered)
-{
-    switch (a->size) {
-    case 1: UPDATE_ATOMICALLY(uint8_t); break;
-    case 2: UPDATE_ATOMICALLY(uint16_t); break;
-    case 4: UPDATE_ATOMICALLY(uint32_t); break;
-    default: UPDATE_ATOMICALLY(uint64_t);
-    }
-}
-
-static void update_part(void *argument, pp_part part)
-{
-    enum { ENTRY_BITS = 8, ENTRIES = 1 << ENTRY_BITS };
-    const scatter_context *ctx = argument;
-    const arithmetic a = ctx->arithmetic;
-    const pp_index_array index = ctx->args->index;
-    const size_t index_size = pp_type_size(index.type);
-    const uint64_t bins = pp_index_bound(&index);
-    char *const out = ctx->args->fold.out;
-
-    struct {
-        uint64_t bin, entered;
-    } cache[ENTRIES];
-    memset(cache, 0xff, sizeof cache);
-    pp_map_buffer maps[2];
-    for (pp_deposits d = {.end = part.begin}; pp_next_deposits(&d, maps, ctx->args, part.end);) {
-        for (int64_t i = d.begin; i < d.end; i++) {
-            const uint64_t bin = pp_bin_at(d.index, index_size, index.base, i);
-            if (bin >= bins)
-                continue;
-            const uint64_t entered = enter(&a, a.size, pp_word_at(d.in, a.size, i));
-            const uint64_t e = bin * 0x9e3779b97f4a7c15 >> (64 - ENTRY_BITS);
-            if (cache[e].bin == bin) {
-                cache[e].entered = combine(a.combiner, cache[e].entered, entered);
-                continue;
-            }
-            __builtin_prefetch(out + bin * a.size, 1);
-            if (cache[e].bin < bins)
-                update_output(&a, out, cache[e].bin, cache[e].entered);
-            cache[e].bin = bin, cache[e].entered = entered;
-        }
-    }
-    for (int e = 0; e < ENTRIES; e++)
-        if (cache[e].bin < bins)
-            update_output(&a, out, cache[e].bin, cache[e].entered);
 }
 
 parprim_status pp_scatter_associative(pp_call *call, const pp_scatter_reduce_args *args,
                                       int workers)
 {
     const pp_index_array *index = &args->index;
+    const int tables = pp_count_tables(index, workers);
+    if (!tables)
+        return pp_scatter_in_place(call, args, workers);
+
     scatter_context ctx = {.args = args,
                            .arithmetic = arithmetic_for(args->fold.op, args->fold.in_type)};
-    const int tables = pp_count_tables(index, workers);
-    if (tables) {
-        PP_TRY(pp_take_tables(call, &ctx.tables, index, tables, ctx.arithmetic.cell_size, 0));
-        call->parallel_for(call, tables, 1, fill_tables, &ctx);
-        PP_TRY(pp_check_tables(call, &ctx.tables, index));
-        call->parallel_for(call, (int64_t)ctx.tables.bins, PP_EXACT_GRAIN / tables + 1, merge_part,
-                           &ctx);
-        return PARPRIM_OK;
-    }
-
-    if (!index->skips_outside)
-        PP_TRY(pp_validate_indices(call, index));
-    if (workers == 1 && is_plain(&ctx.arithmetic) && pp_has_places(index)) {
-        /* The outputs themselves serve as the one table. */
-        ctx.tables.bins = pp_index_bound(index);
-        ctx.tables.prefetches = true;
-        combine_items(&ctx, args->fold.out, 0, index->n);
-    } else {
-        pp_note_method(call, "cached atomics");
-        call->parallel_for(call, index->n, PP_EXACT_GRAIN, update_part, &ctx);
-    }
+    arithmetic *const a = &ctx.arithmetic;
+    if (!args->fold.in && index->n <= UINT32_MAX)
+        a->cell_size = sizeof(uint32_t);
+    PP_TRY(pp_take_tables(call, &ctx.tables, index, tables, a->cell_size, 0));
+    ctx.tables.blank = a->cell_size == 4 ? a->neutral << 32 | a->neutral : a->neutral;
+    call->parallel_for(call, tables, 1, fill_tables, &ctx);
+    PP_TRY(pp_check_tables(call, &ctx.tables, index));
+    PP_TRY(clear_counts(call, args));
+    call->parallel_for(call, (int64_t)ctx.tables.bins, PP_EXACT_GRAIN / tables + 1, merge_part,
+                       &ctx);
     return PARPRIM_OK;
 }

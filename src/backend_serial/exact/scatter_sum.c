@@ -121,10 +121,8 @@ static void fill_tables(void *argument, pp_part part)
     sum_context *ctx = argument;
     pp_tables *const tables = &ctx->tables;
     for (int64_t table = part.begin; table < part.end; table++) {
-        pp_sum_table own = {pp_table(tables, table), doubts_of(ctx, table), pp_count_cells(tables),
-                            false};
-        for (int64_t place = 0; place < own.count; place++)
-            own.cells[place] = (pp_sum_cell){-0.0, -0.0};
+        pp_sum_table own = {pp_start_table(tables, table), doubts_of(ctx, table),
+                            pp_count_cells(tables), false};
         pp_map_buffer maps[2];
         pp_deposits d = {.end = first_item_of(tables, table)};
         while (pp_next_deposits(&d, maps, ctx->args, first_item_of(tables, table + 1)))
@@ -141,8 +139,8 @@ static void merge_part(void *argument, pp_part part)
     enum { BLOCK = 256 };
     sum_context *ctx = argument;
     const pp_fold_args *fold = &ctx->args->fold;
-    for (int64_t first = part.begin; first < part.end; first += BLOCK) {
-        const int n = (int)pp_min(BLOCK, part.end - first);
+    for (int64_t first = part.begin, n; first < part.end; first += n) {
+        n = pp_min(BLOCK - first % BLOCK, part.end - first);
         double high[BLOCK], low[BLOCK], doubt[BLOCK];
         uint64_t touched[BLOCK];
         for (int i = 0; i < n; i++) {
@@ -151,6 +149,8 @@ static void merge_part(void *argument, pp_part part)
             touched[i] = 0;
         }
         for (int table = 0; table < ctx->tables.count; table++) {
+            if (!pp_has_cells(&ctx->tables, table, first))
+                continue;
             const merged_cell *cells = cells_of(ctx, table) + first;
             for (int i = 0; i < n; i++) {
                 pp_estimate sum = {high[i], low[i], doubt[i]};
@@ -231,6 +231,7 @@ static parprim_status sum_in_tables(pp_call *call, const pp_scatter_reduce_args 
     sum_context ctx = {.args = args};
     PP_TRY(pp_take_tables(call, &ctx.tables, &args->index, count, sizeof(pp_sum_cell),
                           sizeof(double)));
+    ctx.tables.blank = PP_SIGN_BIT_64;
     call->parallel_for(call, count, 1, fill_tables, &ctx);
     PP_TRY(pp_check_tables(call, &ctx.tables, &args->index));
     const int64_t bins = (int64_t)ctx.tables.bins;
@@ -256,7 +257,8 @@ parprim_status pp_scatter_sum(pp_call *call, const pp_scatter_reduce_args *args,
                               const pp_scatter_team *team)
 {
     const int tables = pp_count_tables(&args->index, team->workers);
-    if (tables)
+    /* Half of the threads would fill tables more slowly than all of them sort. */
+    if (2 * tables > team->workers)
         return sum_in_tables(call, args, team, tables);
     if (!args->index.skips_outside)
         PP_TRY(pp_validate_indices(call, &args->index));

@@ -4,9 +4,7 @@
 
 #include "core/backend.h"
 
-/* Indices that keep a thread busy for several times what it costs to wake it. */
-enum { PP_HISTOGRAM_GRAIN = 16 << 10 };
-
+/* The workers are for grains of PP_EXACT_GRAIN. */
 parprim_status pp_histogram(pp_call *call, const pp_histogram_args *args, int workers);
 
 #endif

@@ -103,6 +103,36 @@ Test(scatter_reduce, runs_of_any_length_in_tables_of_any_size)
     }
 }
 
+/* Items move through the outputs in a few streams, with some that lie anywhere or outside. So a CPU
+ * clears only some pages of a table, meets narrow blocks, and finds some pages locked. */
+Test(scatter_reduce, nearly_ordered_indices_into_many_pages)
+{
+    enum { N = 150000 };
+    static const int64_t outputs[] = {9000, 40000, 140000, 400000, 3000000};
+    static const parprim_op ops[] = {PARPRIM_SUM, PARPRIM_SUM, PARPRIM_MIN, PARPRIM_SUM};
+    static const parprim_type types[] = {PARPRIM_U32, PARPRIM_F64, PARPRIM_U64, PARPRIM_I16};
+    static plant plants[N];
+    uint64_t random = test_seed();
+    for (int turn = 0; turn < by_size(5, 60, 60); turn++) {
+        test_case c = scatter_case(ops[turn % COUNT(ops)], types[turn % COUNT(types)], N,
+                                   outputs[turn % COUNT(outputs)]);
+        const int64_t streams = 1 + turn % 3 * (turn % 7), used = c.n_other / (1 + turn % 3);
+        for (int64_t i = 0; i < N; i++) {
+            const int64_t along = (i + i % streams * N) * used / (streams * N);
+            const bool is_wild = turn % 3 == 2 && !random_below(&random, 300);
+            const int64_t bin = is_wild ? random_below(&random, 2 * c.n_other)
+                                        : along + random_below(&random, 1 + turn / 30 * 9);
+            plants[i] = (plant){INPUT, i, (uint64_t)(bin + base_of(&c))};
+        }
+        c.flags |= PARPRIM_SKIP_OUTSIDE;
+        c.in_place = c.one_input = false;
+        c.threads = 3;
+        c.plants = plants;
+        c.n_plants = N;
+        check(c);
+    }
+}
+
 /* An item that changes no number still makes its output's NaN the quiet one. */
 Test(scatter_reduce, only_outputs_that_are_named_change)
 {
@@ -170,4 +200,6 @@ Test(scatter_reduce_methods, follow_the_outputs_and_the_doubts)
     expect_method("sorted deposits");
     c.type = PARPRIM_I32;
     check_method_of_threads(c, "cached atomics");
+    c.op = PARPRIM_SUM;
+    check_method_of_threads(c, "locked pages");
 }

@@ -2,7 +2,6 @@
 #include "support/methods.h"
 #include "support/check.h"
 
-TestSuite(move_methods, .init = watch_methods, .timeout = TEST_TIMEOUT);
 TestSuite(move_cpu_methods, .init = watch_cpu_methods, .timeout = TEST_TIMEOUT);
 TestSuite(move_cuda_methods, .init = watch_cuda_methods, .timeout = TEST_TIMEOUT);
 
@@ -15,11 +14,18 @@ static void check_histogram(int64_t n, int64_t bins, const char *method)
     expect_method(method);
 }
 
-Test(move_methods, a_histogram_has_private_bins_unless_they_outnumber_the_indices)
+Test(move_cuda_methods, a_histogram_has_private_bins_unless_they_outnumber_the_indices)
 {
     check_histogram(20000, 5000, "private bins");
     check_histogram(10, 4096, "private bins");
     check_histogram(20000, 20001, "cached additions");
+}
+
+Test(move_cpu_methods, a_histogram_has_private_tables_unless_its_bins_outnumber_the_indices)
+{
+    check_histogram(20000, 5000, "private tables");
+    test_case c = {CALL_histogram, .type = PARPRIM_U32, .n = 60000, .n_other = 60001};
+    check_method_of_threads(c, "locked pages");
 }
 
 Test(move_cpu_methods, consecutive_indices_become_copies)
