@@ -2,9 +2,11 @@
  * that the strings' first words skip. */
 #include "backend_serial/columns/strings.h"
 
+enum { LARGEST_SAMPLE_FROM_ROWS = 1 << 19 };
+
 typedef struct unsorted_sample {
     const pack_context *ctx;
-    span strings[PP_MAX_SAMPLES];
+    span strings[PP_MAX_SAMPLED_STRINGS];
 } unsorted_sample;
 
 static int64_t lcp_of(const pack_context *ctx, span a, span b)
@@ -65,9 +67,9 @@ static void prepare_search(const pack_context *ctx)
 
 void pp_find_prefixes(const pack_context *ctx)
 {
-    const int count = pp_string_sample_size(ctx->round->ties.count);
+    const int count = pp_string_sample_size(ctx->round->ties.count, LARGEST_SAMPLE_FROM_ROWS);
     unsorted_sample unsorted;
-    uint16_t order[PP_MAX_SAMPLES], spare[PP_MAX_SAMPLES];
+    uint16_t order[PP_MAX_SAMPLED_STRINGS], spare[PP_MAX_SAMPLED_STRINGS];
     unsorted.ctx = ctx;
     for (int i = 0; i < count; i++) {
         unsorted.strings[i] = sampled_string(ctx, i, count);

@@ -18,6 +18,7 @@ enum {
     PP_MAX_PREFIX_BYTES = 1 << 16,
     PP_MAX_TRIE_NODES = 2 * PP_MAX_PREFIXES - 1,
     PP_MAX_TRIE_LEVELS = 16,
+    PP_MAX_SAMPLED_STRINGS = 2 * PP_MAX_SAMPLES,
     PP_HEAD_WORDS = 25,
     PP_START_BYTES = 7, /* the most bytes that a string's first word holds */
 };
@@ -92,14 +93,15 @@ typedef struct pp_string_interval {
 /* A backend supplies the count and the strings, in order. A null counts as an empty string. */
 typedef struct pp_string_sample {
     int count;
-    pp_sampled_string strings[PP_MAX_SAMPLES];
+    pp_sampled_string strings[PP_MAX_SAMPLED_STRINGS];
     pp_string_interval intervals[PP_MAX_TRIE_NODES];
 } pp_string_sample;
 
-/* Strings cost more to sort than numbers, so fewer are sampled. */
-PP_PORTABLE int pp_string_sample_size(int64_t n)
+/* Strings cost more to sort than numbers, so fewer are sampled. But it takes the largest sample to
+ * find as many prefixes as the trie holds, and a backend says from how many rows that pays. */
+PP_PORTABLE int pp_string_sample_size(int64_t n, int64_t many_rows)
 {
-    return pp_sample_size(n / 4);
+    return n >= many_rows ? (int)PP_MAX_SAMPLED_STRINGS : pp_sample_size(n / 4);
 }
 
 /* Sampled strings are cut to this length, so that sorting them stays a small part of the work. */

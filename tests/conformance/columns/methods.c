@@ -3,6 +3,8 @@
 #include "support/check.h"
 
 TestSuite(columns_methods, .init = watch_methods, .timeout = TEST_TIMEOUT);
+TestSuite(columns_cpu_methods, .init = watch_cpu_methods, .timeout = TEST_TIMEOUT);
+TestSuite(columns_cuda_methods, .init = watch_cuda_methods, .timeout = TEST_TIMEOUT);
 
 /* From this many rows on, a first column that tells most rows apart is sorted as 32-bit words. */
 enum { NARROW_WORD_ROWS = 1 << 18 };
@@ -233,6 +235,28 @@ Test(columns_methods, the_first_word_skips_common_prefixes)
     }
     check_alike(&random, (column_case){PARPRIM_STRING, .length = 30}, 1, 5000);
     expect_no_method("prefix trie");
+}
+
+static void check_dozens_of_prefixes(int64_t n)
+{
+    const column_case column = {PARPRIM_STRING, .text = SEVERAL_PREFIXES, .length = 24,
+                                .prefixes = 50};
+    require_time();
+    check(table_case(&column, 1, n));
+    expect_method("prefix trie");
+    expect_no_method("many ties");
+}
+
+Test(columns_cpu_methods, the_largest_sample_finds_dozens_of_prefixes)
+{
+    check_dozens_of_prefixes(MI / 2);
+}
+
+Test(columns_cuda_methods, the_largest_sample_finds_dozens_of_prefixes)
+{
+    if (by_size(true, true, false))
+        cr_skip_test("it takes 2^23 rows");
+    check_dozens_of_prefixes(8 * MI);
 }
 
 /* There may be more prefixes than the trie has leaves or levels, and longer ones than a sampled
