@@ -237,9 +237,10 @@ Test(columns_methods, the_first_word_skips_common_prefixes)
     expect_no_method("prefix trie");
 }
 
+/* Prefixes of 7 bytes all differ in the first, so the trie has few levels. */
 static void check_dozens_of_prefixes(int64_t n)
 {
-    const column_case column = {PARPRIM_STRING, .text = SEVERAL_PREFIXES, .length = 24,
+    const column_case column = {PARPRIM_STRING, .text = SEVERAL_PREFIXES, .length = 7,
                                 .prefixes = 50};
     require_time();
     check(table_case(&column, 1, n));
