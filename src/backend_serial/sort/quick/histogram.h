@@ -34,6 +34,11 @@ PP_NOINLINE int64_t count_window(pp_encoding e, lane first, bare_key *keys, int6
         lane rows[COUNT_BATCH];
         vec farthest = splat(0);
         pp_prefetch_ahead(keys + at, sizeof rows);
+        const lane offset = (lane)pp_word_of(e, keys[at]) - first;
+        if (!has_other_key(keys + at, COUNT_BATCH / LANES, keys[at]) && offset < WINDOW_WORDS) {
+            counters[offset * COUNTERS] += COUNT_BATCH;
+            continue;
+        }
         PP_UNROLL
         for (int i = 0; i < COUNT_BATCH; i += LANES) {
             const vec offsets = words_of(e, load(keys + at + i)) - first;
@@ -43,9 +48,16 @@ PP_NOINLINE int64_t count_window(pp_encoding e, lane first, bare_key *keys, int6
         /* Keeps the compiler from taking the lanes out of their registers one by one. */
         __asm__("" : "+m"(rows));
         for (int i = 0; i < COUNT_BATCH; i += 2 * COUNTERS) {
+            /* Read first, in case no load may pass a store whose address is unknown. */
+            uint32_t *own[2 * COUNTERS];
+            PP_UNROLL
+            for (int j = 0; j < 2 * COUNTERS; j++) {
+                own[j] = counters + rows[i + j];
+                __asm__ volatile("" : "+r"(own[j]));
+            }
             PP_UNROLL
             for (int j = 0; j < 2 * COUNTERS; j++)
-                (counters + j % COUNTERS)[rows[i + j]]++;
+                own[j][j % COUNTERS]++;
         }
         for (int i = 0; i < COUNT_BATCH && any(farthest / WINDOW_WORDS); i += LANES) {
             const lane_set kept = lanes_equal(load(rows + i), splat(WINDOW_WORDS * COUNTERS));

@@ -104,8 +104,9 @@ PP_INLINE void plan_from_sample(pp_encoding e, const range *r, step *s, int size
                       r->n, &s->frequent);
     if (s->frequent.count)
         return;
-    /* Partitions of narrow keys are so quick that a few of them beat a count. */
-    s->has_window &= LANE_BITS == 64 || !s->has_few_values;
+    /* One partition and a count of frequent keys are quicker, or two of narrow keys. */
+    s->has_window &=
+        __builtin_popcountll(ends) > (LANE_BITS == 64 ? 5 * MAX_FREQUENT / 2 : FEW_VALUES);
     /* The median's copies go to the side that has fewer other keys. */
     const signed_vec middle = (signed_vec)splat(median ^ LANE_SIGN);
     int64_t excess_above = 0;

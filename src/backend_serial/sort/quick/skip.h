@@ -29,7 +29,6 @@ PP_INLINE int64_t skip(vectors_test *is_sought, lane key, const bare_key *keys, 
     for (; at + SKIP_BATCH * LANES <= n; at += SKIP_BATCH * LANES) {
         if (is_sought(keys + at, SKIP_BATCH, key))
             return at;
-        pp_prefetch_ahead(keys + at, 1);
     }
     for (; at + 4 * LANES <= n; at += 4 * LANES) {
         if (is_sought(keys + at, 4, key))
