@@ -125,6 +125,16 @@ static int bracket(uint64_t flip, const void *array, int n, pp_bounds bounds, pp
 
 enum { MOST_FEW = 32, FEW = LANES < MOST_FEW / 4 ? 4 * LANES : MOST_FEW };
 
+PP_INLINE lane place_of(const lane *ranks, int n, int i)
+{
+    lane place = 0;
+    for (int j = 0; j < i; j++)
+        place += ranks[j] <= ranks[i];
+    for (int j = i + 1; j < n; j++)
+        place += ranks[j] < ranks[i];
+    return place;
+}
+
 /* Only signed lanes compare in one step everywhere, so the ranks have their signs flipped. */
 PP_INLINE vec places_in_vector(const lane *ranks, int n, int first)
 {
@@ -142,12 +152,20 @@ PP_INLINE vec places_in_vector(const lane *ranks, int n, int first)
     return (vec)places;
 }
 
-PP_INLINE void write_firsts(lane flip, const pp_partial_sort_args *args, int64_t segment,
-                            int64_t begin, const key *keys, const int64_t *positions, int n)
+/* Also flags the keys whose places are below k. Two lanes are quicker one by one. */
+PP_INLINE uint64_t find_places(lane flip, const key *keys, int n, lane k, lane *places)
 {
-    _Alignas(vec) lane ranks[FEW], places[FEW];
-    const lane k = (lane)pp_min(args->k, n);
+    _Alignas(vec) lane ranks[FEW];
     uint64_t wanted = 0;
+    if (LANES == 2) {
+        for (int i = 0; i < n; i++)
+            ranks[i] = rank_of(keys[i], flip);
+        for (int i = 0; i < n; i++) {
+            places[i] = place_of(ranks, n, i);
+            wanted |= (uint64_t)(places[i] < k) << i;
+        }
+        return wanted;
+    }
     for (int i = 0; i < n; i += LANES)
         store(ranks + i, ranks_of(load_keys(keys + i, n - i, 0), flip) ^ LANE_SIGN);
     for (int i = 0; i < n; i += LANES) {
@@ -155,10 +173,18 @@ PP_INLINE void write_firsts(lane flip, const pp_partial_sort_args *args, int64_t
         store(places + i, found);
         wanted |= lane_bits((vec)((signed_vec)found < (signed_vec)splat(k))) << i;
     }
+    return wanted & pp_all_flags(n);
+}
+
+PP_INLINE void write_firsts(lane flip, const pp_partial_sort_args *args, int64_t segment,
+                            int64_t begin, const key *keys, const int64_t *positions, int n)
+{
+    _Alignas(vec) lane places[FEW];
+    uint64_t wanted = find_places(flip, keys, n, (lane)pp_min(args->k, n), places);
     key *const out = args->out_keys;
     const pp_positions index = args->index;
     const int64_t to = segment * args->k;
-    for (wanted &= pp_all_flags(n); wanted;) {
+    while (wanted) {
         const int i = pp_take_flag(&wanted);
         const int64_t at = to + (int64_t)places[i];
         if (out)

@@ -112,6 +112,19 @@ static void take_candidates(void *argument)
     }
 }
 
+static void number_all(void *argument)
+{
+    const large_segment *s = argument;
+    const pp_partial_plan *p = s->plan;
+    const pp_sequence_args indices = {.type = p->index_size == sizeof(uint32_t) ? PARPRIM_U32
+                                                                                : PARPRIM_I64,
+                                      .out = s->to.values,
+                                      .n = s->length,
+                                      .first = s->begin + p->args->index.base};
+    if (p->index_size)
+        pp_serial_sequence(p->call, &indices);
+}
+
 /* For a call's only segment, if its candidates are its results. */
 static parprim_status sort_in_outputs(large_segment *s)
 {
@@ -124,7 +137,10 @@ static parprim_status sort_in_outputs(large_segment *s)
     s->to = (pp_items){keys, p->index_size ? p->args->index.data : keys};
     PP_TRY(begin_segment(s, 0));
     const pp_sort_args sort = pp_sort_of(p, s->to, p->k);
-    return p->team.sort(p->call, &sort, &(pp_item_writer){take_candidates, s});
+    const pp_item_writer writer = s->length == p->k
+                                      ? (pp_item_writer){number_all, s, s->keys.keys.data}
+                                      : (pp_item_writer){take_candidates, s, NULL};
+    return p->team.sort(p->call, &sort, &writer);
 }
 
 /* ---- All of them ---- */

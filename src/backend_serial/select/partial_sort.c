@@ -14,6 +14,8 @@ enum {
     /* With fewer, finding the k-th key is quicker than group minima even on one thread. */
     LEAST_KEYS_PER_WANTED = 32,
     TASKS_PER_WORKER = 16,
+    /* A sort of this many may take the memory to make a whole segment one leaf. */
+    PLANNED_SEGMENTS = 3,
 };
 
 static bool are_bare(const pp_partial_plan *p)
@@ -55,7 +57,7 @@ static size_t set_up(worker *w, const pp_partial_plan *p, char *memory)
 
     const pp_sort_args sort = pp_sort_of(p, w->items, room);
     pp_sort_plan plan;
-    pp_plan_sort(&plan, p->call, &sort, (pp_extent){0, room, room}, 1);
+    pp_plan_sort(&plan, p->call, &sort, (pp_extent){0, PLANNED_SEGMENTS * room, room}, 1);
     plan.memory = pp_carve(&carver, plan.bytes);
     if (memory) {
         w->sorter = pp_thread_sorter(&plan, 0);

@@ -198,7 +198,7 @@ pp_range pp_plan_range(const pp_sort_plan *plan, int thread, int64_t begin, int6
     const int64_t place = plan->spare_per_thread ? thread * (int64_t)pp_carved_bytes(plan->longest)
                                                  : begin - plan->first;
     return (pp_range){
-        .at = home,
+        .at = {plan->source ? (char *)plan->source : home.keys, home.values},
         .spare = plan->spare_items ? pp_items_at(sorter, spare, place) : (pp_items){0},
         .home = home,
         .n = end - begin,

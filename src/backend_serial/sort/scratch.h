@@ -24,7 +24,8 @@ typedef struct pp_sort_plan {
     bool nontemporal;
     int parts; /* the most that threads divide a range into, to distribute it together */
     size_t thread_bytes, bytes;
-    char *memory; /* for the caller to set: `bytes`, aligned to PP_BUFFER_BYTES */
+    char *memory;       /* for the caller to set: `bytes`, aligned to PP_BUFFER_BYTES */
+    const char *source; /* if set, the keys of a flat sort are first read from here */
 } pp_sort_plan;
 
 /* ---- scratch.c ---- */
@@ -48,6 +49,7 @@ int64_t *pp_part_starts(const pp_sort_plan *plan, int64_t part);
 typedef struct pp_item_writer {
     void (*write)(void *context);
     void *context;
+    const void *keys; /* if set, the sort takes its keys from here, and only values are written */
 } pp_item_writer;
 
 /* A flat sort of values that are not wide. The writer may be null. */

@@ -1,6 +1,7 @@
 /* The sorts' entry points on one thread, and what they have in common with those on many. A small
  * sort keeps its scratch on the stack, so that a caller can afford a call for each segment inside a
  * parallel loop of its own. */
+#include "backend_serial/common/output.h"
 #include "backend_serial/sort/scratch.h"
 
 enum {
@@ -18,6 +19,15 @@ static char *take_memory(pp_call *call, size_t bytes, stack_scratch *stack)
 {
     return bytes <= sizeof stack->bytes ? stack->bytes
                                         : call->services->scratch(call, bytes, PARPRIM_MEM_HOST);
+}
+
+/* Pairs that are too many for a leaf are distributed first, which can read the keys where they lie.
+ */
+static bool reads_in_place(pp_sort_plan *plan, const void *keys)
+{
+    if (plan->args->value_size && plan->longest > PP_MAX_LEAF_ITEMS)
+        plan->source = keys;
+    return plan->source;
 }
 
 /* ---- Sorts with indices as their values ---- */
@@ -68,7 +78,8 @@ parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
     if (!plan.memory)
         return PARPRIM_ERR_MEMORY;
     sort.keys = plan.memory + plan.bytes;
-    sort_indices(&plan, executor, args->keys, args->base);
+    sort_indices(&plan, executor, reads_in_place(&plan, args->keys) ? NULL : args->keys,
+                 args->base);
     return PARPRIM_OK;
 }
 
@@ -117,8 +128,11 @@ parprim_status pp_execute_sort(pp_call *call, const pp_sort_args *args, pp_exten
     plan.memory = take_memory(call, plan.bytes, &stack);
     if (!plan.memory)
         return PARPRIM_ERR_MEMORY;
-    if (executor->writer)
-        executor->writer->write(executor->writer->context);
+    const pp_item_writer *const writer = executor->writer;
+    if (writer)
+        writer->write(writer->context);
+    if (writer && writer->keys && !reads_in_place(&plan, writer->keys))
+        pp_copy_in_parts(call, args->keys, writer->keys, args->n * plan.sorter.key_size);
     executor->run(&plan, executor);
     return PARPRIM_OK;
 }

@@ -55,7 +55,7 @@ static inline void pp_copy_items(pp_items to, pp_items from, int64_t n, size_t k
     if (to.keys == from.keys)
         return;
     memcpy(to.keys, from.keys, n * key_size);
-    if (value_size)
+    if (value_size && to.values != from.values)
         memcpy(to.values, from.values, n * value_size);
 }
 
@@ -179,13 +179,14 @@ static inline pp_items pp_items_at(const pp_sorter *sorter, pp_items items, int6
                       items.values + index * sorter->leaf.value_size};
 }
 
-/* Part of a range whose items have been scattered to its spare room. */
+/* Part of a range whose items have been scattered to its spare room. At depth 0 they came from
+ * home, or from where nothing may be written. */
 static inline pp_range pp_bucket(const pp_sorter *sorter, const pp_range *range, int64_t begin,
                                  int64_t end)
 {
     return (pp_range){
         .at = pp_items_at(sorter, range->spare, begin),
-        .spare = pp_items_at(sorter, range->at, begin),
+        .spare = pp_items_at(sorter, range->depth ? range->at : range->home, begin),
         .home = pp_items_at(sorter, range->home, begin),
         .n = end - begin,
         .depth = range->depth + 1,
