@@ -109,12 +109,8 @@ enum {
 };
 
 /* Structs vectorise best as a struct of arrays. An item's words have the size of its alignment, and
- * plane w holds word w of each item. The planes start in different sets of the cache. */
-enum {
-    PARPRIM_MAX_PLANES = 8,
-    PARPRIM_PLANE_BYTES = 2048,
-    PARPRIM_PLANE_STRIDE = PARPRIM_PLANE_BYTES + 64
-};
+ * plane w of a tile holds word w of as many items as fill it. */
+enum { PARPRIM_MAX_PLANES = 8, PARPRIM_PLANE_BYTES = 256 };
 
 typedef struct parprim_source {
     const char *name, *file, *text;
@@ -159,9 +155,10 @@ typedef struct parprim_definition {
     void (*pair)(void *out, const void *in, int64_t count);
     void (*sweep)(void *items, const bool *heads, int64_t distance, int64_t count);
 
-    /* `run` and `pair` on planes, or null if the type is not made of 2 to 8 words. */
-    void (*run_planes)(const parprim_binding *binding, int64_t begin, int64_t end, void *out);
-    void (*pair_planes)(char *out, const char *in, int64_t count);
+    /* `run` and `pair` on one whole tile, or null where they would not help. The second of each
+     * needs AVX-512. */
+    void (*run_planes[2])(const parprim_binding *binding, int64_t begin, int64_t end, void *out);
+    void (*pair_planes[2])(char *out, const char *in);
 
     void *reserved[8];
 } parprim_definition;

@@ -34,18 +34,20 @@
 #else
 #define PARPRIM_LEVEL_
 #endif
+#if defined(PARPRIM_FAST_MATH_)
+#define PARPRIM_IEEE_ PARPRIM_LEVEL_ "no-fast-math", "fp-contract=off"
+#else
+#define PARPRIM_IEEE_ PARPRIM_LEVEL_ "fp-contract=off"
+#endif
 /* Whatever it is told, the vectoriser fuses a complex product, with vfmaddsub in GCC 12 and with
- * FCMLA on Arm. */
+ * FCMLA on Arm. "Vector loops", below, turns it on again where it can meet no such product. */
 #if (__GNUC__ == 12 && defined(__x86_64__) && defined(__FP_FAST_FMA)) ||                           \
     defined(__ARM_FEATURE_COMPLEX) || defined(__ARM_FEATURE_SVE)
-#define PARPRIM_UNFUSED_ "fp-contract=off", "no-tree-loop-vectorize", "no-tree-slp-vectorize"
+#define PARPRIM_TARGET_FUSES_ 1
+#define PARPRIM_OPTIONS_ PARPRIM_IEEE_, "no-tree-loop-vectorize", "no-tree-slp-vectorize"
 #else
-#define PARPRIM_UNFUSED_ "fp-contract=off"
-#endif
-#if defined(PARPRIM_FAST_MATH_)
-#define PARPRIM_OPTIONS_ PARPRIM_LEVEL_ "no-fast-math", PARPRIM_UNFUSED_
-#else
-#define PARPRIM_OPTIONS_ PARPRIM_LEVEL_ PARPRIM_UNFUSED_
+#define PARPRIM_TARGET_FUSES_ 0
+#define PARPRIM_OPTIONS_ PARPRIM_IEEE_
 #endif
 #define PARPRIM_STRICT_ __attribute__((optimize(PARPRIM_OPTIONS_)))
 #define PARPRIM_BEGIN_
@@ -63,6 +65,7 @@
 #define PARPRIM_END_SHARED_ _Pragma("GCC pop_options")
 #endif
 #else
+#define PARPRIM_TARGET_FUSES_ 0
 #define PARPRIM_STRICT_
 #define PARPRIM_BEGIN_SHARED_ PARPRIM_BEGIN_
 #define PARPRIM_END_SHARED_ PARPRIM_END_
@@ -138,6 +141,63 @@ template <class T> struct parprim_temporary_ {
 #define PARPRIM_QUOTE_NOW_(...) #__VA_ARGS__
 #define PARPRIM_OPEN_(...) __VA_ARGS__
 
+/* ---- Vector loops ----
+ *
+ * GCC fuses a complex product only in a loop that stores its two parts side by side. So it is safe
+ * to vectorise a body that stores one number in each array, unless an inner loop might hold a
+ * product. A definition's hazards come from its parameters, its text and that of its shared blocks.
+ */
+
+#define PARPRIM_MULTIPLIES_ 1
+#define PARPRIM_LOOPS_ 2
+#define PARPRIM_UNSAFE_ (PARPRIM_MULTIPLIES_ | PARPRIM_LOOPS_)
+
+#if __GNUC__ == 12 && defined(__x86_64__) && !defined(__clang__) && !defined(__EDG__) &&           \
+    !defined(__CUDACC__)
+#define PARPRIM_HAS_(text, part) (__builtin_strstr(text, part) != NULL)
+#define PARPRIM_TEXT_HAZARDS_(text)                                                                \
+    ((PARPRIM_HAS_(text, "*") || PARPRIM_HAS_(text, "/") ? PARPRIM_MULTIPLIES_ : 0) |              \
+     (PARPRIM_HAS_(text, "for (") || PARPRIM_HAS_(text, "for(") || PARPRIM_HAS_(text, "while") ||  \
+      PARPRIM_HAS_(text, "goto") ? PARPRIM_LOOPS_ : 0))
+#define PARPRIM_IS_LIKE_(T, U)                                                                     \
+    (__builtin_classify_type(*(__typeof__(T) *)0) == __builtin_classify_type((U)0))
+#define PARPRIM_STORE_HAZARDS_(T, count)                                                           \
+    ((PARPRIM_IS_LIKE_(T, int) || PARPRIM_IS_LIKE_(T, bool) || PARPRIM_IS_LIKE_(T, double)) &&     \
+     __builtin_strcmp(count, "n") == 0 ? 0 : PARPRIM_UNSAFE_)
+/* Only `flatten` inlines a shared block's functions, whose options differ. A split loop might store
+ * side by side what the whole loop stores on a condition. */
+#define PARPRIM_VECTOR_RUNNER_                                                                     \
+    PARPRIM_FUNCTION_                                                                              \
+    __attribute__((flatten, optimize(PARPRIM_IEEE_, "no-tree-slp-vectorize", "no-split-loops")))
+#else
+#define PARPRIM_TEXT_HAZARDS_(text) (PARPRIM_TARGET_FUSES_ || __GNUC__ == 12 ? PARPRIM_UNSAFE_ : 0)
+#define PARPRIM_STORE_HAZARDS_(T, count) 0
+#define PARPRIM_VECTOR_RUNNER_ PARPRIM_RUNNER_
+#endif
+
+#define PARPRIM_FIND_HAZARDS_(name, parameters, text)                                              \
+    __extension__ enum {                                                                           \
+        name##_parprim_hazards_ = PARPRIM_TEXT_HAZARDS_(text) PARPRIM_EACH_(PARPRIM_HAZARDS_, parameters) \
+    };
+#define PARPRIM_IS_SAFE_(name) (name##_parprim_hazards_ != PARPRIM_UNSAFE_)
+
+/* A reduce on planes runs out of cycles before memory does, so its loops have twins for AVX-512. */
+#if !defined(__x86_64__) || !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
+#define PARPRIM_HAS_WIDE_ 0
+#define PARPRIM_WIDE_RUNNER_ PARPRIM_VECTOR_RUNNER_
+#else
+#define PARPRIM_HAS_WIDE_ 1
+#if __GNUC__ >= 8
+#define PARPRIM_WIDTH_ ",prefer-vector-width=512"
+#elif defined(__clang__) && __clang_major__ >= 14
+#define PARPRIM_WIDTH_ ",tune=x86-64" /* which has no preference for 256 bits */
+#else
+#define PARPRIM_WIDTH_
+#endif
+#define PARPRIM_WIDE_RUNNER_                                                                       \
+    PARPRIM_VECTOR_RUNNER_ __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq" PARPRIM_WIDTH_)))
+#endif
+
 /* ---- Parameters ----
  *
  * A prefix pasted onto a parameter makes a row of the forms that it takes in different places.
@@ -150,18 +210,20 @@ template <class T> struct parprim_temporary_ {
 #define PARPRIM_FETCHED_(a, b, c, d, form, ...) PARPRIM_OPEN_ form
 #define PARPRIM_WIDE_COPY_(a, b, c, d, e, form, ...) PARPRIM_OPEN_ form
 #define PARPRIM_COUNTED_(a, b, c, d, e, f, form, ...) PARPRIM_OPEN_ form
-#define PARPRIM_DESCRIBED_(a, b, c, d, e, f, g, form, role) PARPRIM_OPEN_ form
-#define PARPRIM_ROLE_BIT_(a, b, c, d, e, f, g, h, role) | 1 << role
+#define PARPRIM_DESCRIBED_(a, b, c, d, e, f, g, form, ...) PARPRIM_OPEN_ form
+#define PARPRIM_HAZARDS_(a, b, c, d, e, f, g, h, hazards, role) | hazards
+#define PARPRIM_ROLE_BIT_(a, b, c, d, e, f, g, h, hazards, role) | 1 << role
 
-#define PARPRIM_ROW_ (), (), (), (), (), (), (), (), PARPRIM_USES
+#define PARPRIM_ROW_ (), (), (), (), (), (), (), (), 0, PARPRIM_USES
 #define PARPRIM_ROW_uses(NAME)                                                                     \
     (), (), (), (), (), (), (),                                                                    \
-    ({PARPRIM_USES, 0, 0, 0, 0, 0, &NAME##_parprim_shared_, {0}},), PARPRIM_USES
+    ({PARPRIM_USES, 0, 0, 0, 0, 0, &NAME##_parprim_shared_, {0}},), (int)NAME##_parprim_hazards_,  \
+    PARPRIM_USES
 #define PARPRIM_ROW_value(T, name)                                                                 \
     (, T name), (, T name PARPRIM_UNUSED_), (T name;), (, name), (, parprim_arguments_->name),     \
     (PARPRIM_CHECK_TYPE_(T)                                                                        \
      PARPRIM_WIDENED_(T) name PARPRIM_UNUSED_ = parprim_arguments_->name;), (),                    \
-    (PARPRIM_PARAMETER_(PARPRIM_VALUE, T, name),), PARPRIM_VALUE
+    (PARPRIM_PARAMETER_(PARPRIM_VALUE, T, name),), 0, PARPRIM_VALUE
 #define PARPRIM_ROW_in(T, name, count) PARPRIM_ARRAY_ROW_(PARPRIM_IN, T, const, name, count)
 #define PARPRIM_ROW_out(T, name, count) PARPRIM_ARRAY_ROW_(PARPRIM_OUT, T, , name, count)
 #define PARPRIM_ROW_inout(T, name, count) PARPRIM_ARRAY_ROW_(PARPRIM_INOUT, T, , name, count)
@@ -171,7 +233,8 @@ template <class T> struct parprim_temporary_ {
     (, __typeof__(T) qualifier *name), (, __typeof__(T) qualifier *__restrict name PARPRIM_UNUSED_), \
     (__typeof__(T) qualifier *name;), (, name), (, parprim_arguments_->name), (),                  \
     (*parprim_counts_++ = parprim_limit_((parprim_wide_)((parprim_wide_)1 * count));),             \
-    (PARPRIM_PARAMETER_(role, T, name),), role
+    (PARPRIM_PARAMETER_(role, T, name),),                                                          \
+    (role != PARPRIM_IN) * PARPRIM_STORE_HAZARDS_(T, #count), role
 #define PARPRIM_PARAMETER_(role, T, name)                                                          \
     {role, offsetof(parprim_owner_, name), sizeof(T), __alignof__(T), #T, #name, 0, {0}}
 
@@ -205,8 +268,16 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
 /* ---- Planes ---- */
 
 #define PARPRIM_WORDS_(T) (sizeof(T) / __alignof__(T))
-#define PARPRIM_IF_PLANAR_(T, function)                                                            \
-    PARPRIM_WORDS_(T) > 1 && PARPRIM_WORDS_(T) <= PARPRIM_MAX_PLANES ? function : 0
+#define PARPRIM_TILE_ITEMS_(T) (int64_t)(PARPRIM_PLANE_BYTES / __alignof__(T))
+
+/* A definition's two loops on planes, if T has from `least` to the most words. */
+#define PARPRIM_PLANE_LOOPS_(T, name, least)                                                       \
+    {PARPRIM_IS_PLANAR_(T, least) && (PARPRIM_IS_SAFE_(name) || !PARPRIM_TARGET_FUSES_)            \
+         ? name##_parprim_planes_ : 0,                                                             \
+     PARPRIM_IS_PLANAR_(T, least) && PARPRIM_IS_SAFE_(name) && PARPRIM_HAS_WIDE_                   \
+         ? name##_parprim_wide_planes_ : 0}
+#define PARPRIM_IS_PLANAR_(T, least)                                                               \
+    PARPRIM_WORDS_(T) >= least && PARPRIM_WORDS_(T) <= PARPRIM_MAX_PLANES && __alignof__(T) <= 8
 
 /* Moves an item's words one by one, in code that needs no unrolling. */
 #define PARPRIM_MOVE_(Way, T, item, planes, j)                                                     \
@@ -217,7 +288,7 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
 #define PARPRIM_WORD_(Way, T, item, planes, j, w)                                                  \
     if (w < PARPRIM_WORDS_(T))                                                                     \
         Way((char *)&item + w % PARPRIM_WORDS_(T) * __alignof__(T),                                \
-            planes + (size_t)w * PARPRIM_PLANE_STRIDE + (size_t)(j) * __alignof__(T), __alignof__(T));
+            planes + (size_t)w * PARPRIM_PLANE_BYTES + (size_t)(j) * __alignof__(T), __alignof__(T));
 #define PARPRIM_LOAD_(word, place, size) memcpy(word, place, size)
 #define PARPRIM_STORE_(word, place, size) memcpy(place, word, size)
 
@@ -227,6 +298,7 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
 
 #define PARPRIM_SHARED_(name, text, ...)                                                           \
     PARPRIM_BEGIN_SHARED_ __VA_ARGS__ PARPRIM_END_SHARED_                                          \
+    PARPRIM_FIND_HAZARDS_(name, (), text)                                                          \
     __extension__ static const parprim_source name##_parprim_shared_ PARPRIM_UNUSED_ =             \
         PARPRIM_SOURCE_(name, text);
 
@@ -246,18 +318,19 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     }
 
 /* The function NAME_parprim_RUN_, which loops over the body. `use` makes a statement of T and the
- * body's call. */
-#define PARPRIM_RUN_(run, T, Out, use, name, parameters)                                           \
-    PARPRIM_RUNNER_ void name##_parprim_##run##_loop_(                                             \
-        int64_t parprim_begin_, int64_t parprim_count_, Out *__restrict parprim_out_ PARPRIM_UNUSED_,\
+ * body's call. The loop has `count` steps, which is quickest as a constant. */
+#define PARPRIM_LOOP_(Runner, run, T, Out, use, count, name, parameters)                           \
+    Runner void name##_parprim_##run##_loop_(                                                      \
+        int64_t parprim_begin_, int64_t parprim_count_ PARPRIM_UNUSED_,                            \
+        Out *__restrict parprim_out_ PARPRIM_UNUSED_,                                              \
         int64_t n PARPRIM_EACH_(PARPRIM_RESTRICTED_, parameters))                                  \
     {                                                                                              \
-        for (int64_t parprim_j_ = 0; parprim_j_ < parprim_count_; parprim_j_++) {                  \
+        for (int64_t parprim_j_ = 0; parprim_j_ < count; parprim_j_++) {                           \
             use(T, name##_parprim_body_(parprim_begin_ + parprim_j_, n                             \
                                         PARPRIM_EACH_(PARPRIM_PASSED_, parameters)))               \
         }                                                                                          \
     }                                                                                              \
-    PARPRIM_RUNNER_ void name##_parprim_##run##_(const parprim_binding *parprim_head_,             \
+    Runner void name##_parprim_##run##_(const parprim_binding *parprim_head_,                      \
         int64_t parprim_begin_, int64_t parprim_end_, void *parprim_out_)                          \
     {                                                                                              \
         PARPRIM_FIND_ARGUMENTS_(name)                                                              \
@@ -270,8 +343,20 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     T parprim_item_ = call;                                                                        \
     PARPRIM_MOVE_(PARPRIM_STORE_, T, parprim_item_, parprim_out_, parprim_j_)
 
+/* The two forms of `run`, of which only the chosen one is compiled. */
+#define PARPRIM_RUNS_(T, use, name, parameters)                                                    \
+    PARPRIM_LOOP_(PARPRIM_RUNNER_, run, T, T, use, parprim_count_, name, parameters)               \
+    PARPRIM_LOOP_(PARPRIM_VECTOR_RUNNER_, vector_run, T, T, use, parprim_count_, name, parameters)
+#define PARPRIM_CHOSEN_RUN_(T, name)                                                               \
+    PARPRIM_TARGET_FUSES_ && PARPRIM_IS_SAFE_(name) && !PARPRIM_STORE_HAZARDS_(T, "n")             \
+        ? name##_parprim_vector_run_ : name##_parprim_run_
+
+#define PARPRIM_RUN_PLANES_(Runner, run, T, name, parameters)                                      \
+    PARPRIM_LOOP_(Runner, run, T, char, PARPRIM_TO_PLANES_, PARPRIM_TILE_ITEMS_(T), name, parameters)
+
 /* What a kernel and a map have in common, before their loops. */
-#define PARPRIM_INDEXED_(Returned, name, parameters, ...)                                          \
+#define PARPRIM_INDEXED_(Returned, name, parameters, text, ...)                                    \
+    PARPRIM_FIND_HAZARDS_(name, parameters, text)                                                  \
     typedef struct name##_parprim_arguments_ {                                                     \
         parprim_binding parprim_head_;                                                             \
         PARPRIM_EACH_(PARPRIM_MEMBER_, parameters)                                                 \
@@ -308,10 +393,10 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
 
 #define PARPRIM_KERNEL_(name, parameters, text, ...)                                               \
     PARPRIM_CHECK_LIST_(parameters, ~0, "")                                                        \
-    PARPRIM_INDEXED_(void, name, parameters, __VA_ARGS__)                                          \
-    PARPRIM_RUN_(run, char, char, PARPRIM_FOR_EFFECT_, name, parameters)                           \
+    PARPRIM_INDEXED_(void, name, parameters, text, __VA_ARGS__)                                    \
+    PARPRIM_RUNS_(char, PARPRIM_FOR_EFFECT_, name, parameters)                                     \
     PARPRIM_DEFINE_(PARPRIM_IS_KERNEL, char, name, parameters, text, name##_parprim_arguments_,    \
-                    name##_parprim_count_, name##_parprim_run_, 0, 0, 0, 0)                        \
+                    name##_parprim_count_, PARPRIM_CHOSEN_RUN_(int, name), 0, 0, {0}, {0})         \
     PARPRIM_FUNCTION_ parprim_status name(const parprim_policy *parprim_policy_, int64_t n         \
                                           PARPRIM_EACH_(PARPRIM_FORMAL_, parameters))              \
     {                                                                                              \
@@ -323,12 +408,13 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     PARPRIM_CHECK_LIST_(parameters, 1 << PARPRIM_VALUE | 1 << PARPRIM_IN,                          \
                         "a map has no out or inout; use a kernel to write arrays")                 \
     PARPRIM_CHECK_TYPE_(T)                                                                         \
-    PARPRIM_INDEXED_(T, name, parameters, __VA_ARGS__)                                             \
-    PARPRIM_RUN_(run, T, T, PARPRIM_TO_ARRAY_, name, parameters)                                   \
-    PARPRIM_RUN_(planes, T, char, PARPRIM_TO_PLANES_, name, parameters)                            \
+    PARPRIM_INDEXED_(T, name, parameters, text, __VA_ARGS__)                                       \
+    PARPRIM_RUNS_(T, PARPRIM_TO_ARRAY_, name, parameters)                                          \
+    PARPRIM_RUN_PLANES_(PARPRIM_VECTOR_RUNNER_, planes, T, name, parameters)                       \
+    PARPRIM_RUN_PLANES_(PARPRIM_WIDE_RUNNER_, wide_planes, T, name, parameters)                    \
     PARPRIM_DEFINE_(PARPRIM_IS_MAP, T, name, parameters, text, name##_parprim_arguments_,          \
-                    name##_parprim_count_, name##_parprim_run_, 0, 0,                              \
-                    PARPRIM_IF_PLANAR_(T, name##_parprim_planes_), 0)                              \
+                    name##_parprim_count_, PARPRIM_CHOSEN_RUN_(T, name), 0, 0,                     \
+                    PARPRIM_PLANE_LOOPS_(T, name, 2), {0})                                         \
     PARPRIM_FUNCTION_ T const *name##_parprim_bind_(                                               \
         void *parprim_storage_, int64_t n PARPRIM_EACH_(PARPRIM_FORMAL_, parameters))              \
     {                                                                                              \
@@ -340,11 +426,24 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
         return parprim_handle_;                                                                    \
     }
 
+#define PARPRIM_PAIR_PLANES_(Runner, pair, T, name)                                                \
+    Runner void name##_parprim_##pair##_(char *__restrict parprim_out_,                            \
+                                         const char *__restrict parprim_in_)                       \
+    {                                                                                              \
+        for (int64_t parprim_j_ = 0; parprim_j_ < PARPRIM_TILE_ITEMS_(T) / 2; parprim_j_++) {      \
+            name##_parprim_item_ parprim_a_, parprim_b_;                                           \
+            PARPRIM_MOVE_(PARPRIM_LOAD_, T, parprim_a_, parprim_in_, 2 * parprim_j_)               \
+            PARPRIM_MOVE_(PARPRIM_LOAD_, T, parprim_b_, parprim_in_, 2 * parprim_j_ + 1)           \
+            PARPRIM_TO_PLANES_(T, name##_parprim_body_(parprim_a_, parprim_b_))                    \
+        }                                                                                          \
+    }
+
 #define PARPRIM_OPERATOR_(T, name, parameters, text, ...)                                          \
     PARPRIM_CHECK_LIST_(parameters, 0, "an operator's only parameters are uses(...)")              \
     PARPRIM_ASSERT_(sizeof(T) <= PARPRIM_MAX_OPERAND_BYTES,                                        \
                     "an operator's type has at most 128 bytes");                                   \
     PARPRIM_CHECK_TYPE_(T)                                                                         \
+    PARPRIM_FIND_HAZARDS_(name, parameters, text)                                                  \
     typedef T name##_parprim_item_;                                                                \
     PARPRIM_FUNCTION_ T const *name##_parprim_in_(T const *parprim_p_) { return parprim_p_; }      \
     PARPRIM_FUNCTION_ T *name##_parprim_out_(T *parprim_p_) { return parprim_p_; }                 \
@@ -361,16 +460,8 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
             ((T *)parprim_out_)[parprim_j_] = name##_parprim_body_(                                \
                 parprim_items_[2 * parprim_j_], parprim_items_[2 * parprim_j_ + 1]);               \
     }                                                                                              \
-    PARPRIM_RUNNER_ void name##_parprim_pair_planes_(                                              \
-        char *__restrict parprim_out_, const char *__restrict parprim_in_, int64_t parprim_count_) \
-    {                                                                                              \
-        for (int64_t parprim_j_ = 0; parprim_j_ < parprim_count_; parprim_j_++) {                  \
-            name##_parprim_item_ parprim_a_, parprim_b_;                                           \
-            PARPRIM_MOVE_(PARPRIM_LOAD_, T, parprim_a_, parprim_in_, 2 * parprim_j_)               \
-            PARPRIM_MOVE_(PARPRIM_LOAD_, T, parprim_b_, parprim_in_, 2 * parprim_j_ + 1)           \
-            PARPRIM_TO_PLANES_(T, name##_parprim_body_(parprim_a_, parprim_b_))                    \
-        }                                                                                          \
-    }                                                                                              \
+    PARPRIM_PAIR_PLANES_(PARPRIM_VECTOR_RUNNER_, planes, T, name)                                  \
+    PARPRIM_PAIR_PLANES_(PARPRIM_WIDE_RUNNER_, wide_planes, T, name)                               \
     PARPRIM_RUNNER_ void name##_parprim_sweep_(void *parprim_in_, const bool *parprim_heads_,      \
                                                  int64_t parprim_distance_, int64_t parprim_count_) \
     {                                                                                              \
@@ -382,8 +473,8 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     }                                                                                              \
     PARPRIM_END_                                                                                   \
     PARPRIM_DEFINE_(PARPRIM_IS_OPERATOR, T, name, parameters, text, parprim_binding, 0, 0,         \
-                    name##_parprim_pair_, name##_parprim_sweep_, 0,                                \
-                    PARPRIM_IF_PLANAR_(T, name##_parprim_pair_planes_))
+                    name##_parprim_pair_, name##_parprim_sweep_, {0},                              \
+                    PARPRIM_PLANE_LOOPS_(T, name, 1))
 
 /* ---- Atomics ----
  *
@@ -393,7 +484,7 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
 
 #define PARPRIM_ATOMIC_(op, pointer, value)                                                        \
     ((void)(0 && sizeof(char[sizeof(*(pointer)) >= 4 ? 1 : -1]) && (*(pointer) |= (value))),       \
-     parprim_atomic_(op, pointer, sizeof(*(pointer)), (__typeof__(*(pointer)))-1 < 1,               \
+     parprim_atomic_(op, pointer, sizeof(*(pointer)), (__typeof__(*(pointer)))-1 < 1,              \
                      (uint64_t)(value)))
 
 #define PARPRIM_UPDATE_(T)                                                                         \

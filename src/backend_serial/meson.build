@@ -48,7 +48,7 @@ sources = files(
   'search/bounds.c', 'search/extreme.c',
   'columns/numbers.c', 'columns/prefixes.c', 'columns/range.c',
   'columns/strings.c', 'columns/ties.c',
-  'user/fold_with.c', 'user/kernel.c',
+  'user/fold_with.c', 'user/kernel.c', 'user/streams.c', 'user/subtree.c',
 )
 
 serial_parts = {'serial': [sources, []]}

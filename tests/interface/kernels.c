@@ -51,6 +51,45 @@ PARPRIM_KERNEL(multiply, (uses(complexes), in(number, w, n), in(number, z, n), o
     wz[i] = times(w[i], z[i]);
 )
 
+/* Each of these stores such a product side by side in another way. */
+PARPRIM_KERNEL(interleave, (in(double, w, 2 * n), in(double, z, 2 * n), out(double, wz, 2 * n)),
+    wz[2 * i] = w[2 * i] * z[2 * i] - w[2 * i + 1] * z[2 * i + 1];
+    wz[2 * i + 1] = w[2 * i] * z[2 * i + 1] + w[2 * i + 1] * z[2 * i];
+)
+
+PARPRIM_KERNEL(interleave_half, (in(double, w, n), in(double, z, n), inout(double, wz, n)),
+    if (i < n / 2) {
+        wz[2 * i] = w[2 * i] * z[2 * i] - w[2 * i + 1] * z[2 * i + 1];
+        wz[2 * i + 1] = w[2 * i] * z[2 * i + 1] + w[2 * i + 1] * z[2 * i];
+    }
+)
+
+PARPRIM_MAP(double, among_products, (uses(complexes), in(number, w, 64), in(number, z, 64)),
+    number products[64];
+    for (int k = 0; k < 64; k++)
+        products[k] = times(w[k], z[k]);
+    return products[i % 64].re;
+)
+
+/* These two multiply on planes. The second type has both parts in one word. */
+PARPRIM_MAP(number, factor, (uses(complexes), value(double, a)),
+    const number own = {i < 2 ? a : 1, i < 2 ? a : 0};
+    return own;
+)
+PARPRIM_OPERATOR(number, product, (uses(complexes)), return times(a, b);)
+
+PARPRIM_SHARED(packed, typedef struct { float re, im; } __attribute__((aligned(8))) small;)
+PARPRIM_MAP(small, small_factor, (uses(packed), value(float, a)),
+    const small own = {i < 2 ? a : 1, i < 2 ? a : 0};
+    return own;
+)
+PARPRIM_OPERATOR(small, small_product, (uses(packed)),
+    const small both = {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+    return both;
+)
+
+PARPRIM_MAP(double, remainder_of, (in(double, x, n), in(double, y, n)), return fma(x[i], x[i], y[i]);)
+
 PARPRIM_SHARED(grids, typedef struct { int width, height; } grid;)
 
 PARPRIM_MAP(bool, is_listed,
@@ -79,7 +118,7 @@ static void expect(const char *name, parprim_status status, const double *got, u
 
 int main(void)
 {
-    enum { N = 100 };
+    enum { N = 100, MANY = 10000 };
     /* The product needs 61 bits, so only a fused addition would leave a remainder. */
     const double tiny = 1.0 / (1 << 30), a = 1 + tiny;
     double x[N], y[N], result = 0;
@@ -90,6 +129,9 @@ int main(void)
     expect("squared", parprim_reduce(NULL, PARPRIM_SUM, PARPRIM_OF(squared, N, x, y), N, &result),
            &result, 0);
 #endif
+    expect("remainder_of",
+           parprim_reduce(NULL, PARPRIM_MIN, PARPRIM_OF(remainder_of, N, x, y), N, &result),
+           &result, (UINT64_C(1023) - 60) << 52);
     expect("axpy", axpy(NULL, N, a, x, y, &calls), y + N / 2, 0);
     expect("absorbed",
            parprim_reduce(NULL, PARPRIM_SUM, PARPRIM_OF(absorbed, N, 1e30, x), N, &result), &result,
@@ -102,7 +144,20 @@ int main(void)
     for (int i = 0; i < N; i++)
         z[i].re = z[i].im = a;
     expect("multiply", multiply(NULL, N, z, z, wz), &wz[N / 2].re, 0);
+    expect("among_products",
+           parprim_reduce(NULL, PARPRIM_SUM, PARPRIM_OF(among_products, N, z, z), N, &result),
+           &result, 0);
+    expect("product", parprim_reduce_with(NULL, product, PARPRIM_OF(factor, MANY, a), MANY, wz, z),
+           &wz->re, 0);
 #endif
+    double parts[N];
+    expect("interleave", interleave(NULL, N / 2, x, x, parts), parts + N / 2, 0);
+    expect("interleave_half", interleave_half(NULL, N, x, x, parts), parts + N / 2, 0);
+    small total = {1, 1};
+    const parprim_status multiplied = parprim_reduce_with(
+        NULL, small_product, PARPRIM_OF(small_factor, MANY, 1 + 1.0F / 8192), MANY, &total, &total);
+    result = total.re;
+    expect("small_product", multiplied, &result, 0);
     expect("root", parprim_reduce(NULL, PARPRIM_SUM, PARPRIM_OF(root, 1, 4), 1, &result), &result,
            UINT64_C(1) << 62);
 

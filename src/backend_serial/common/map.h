@@ -13,6 +13,9 @@ typedef struct pp_map_buffer {
     _Alignas(PP_CACHE_LINE) char bytes[PP_MAP_BLOCK_BYTES];
 } pp_map_buffer;
 
+/* In user/streams.c. Writes items begin to end - 1, and fetches the map's arrays ahead. */
+void pp_run_map(const parprim_binding *map, size_t size, int64_t begin, int64_t end, char *out);
+
 /* Items begin to end - 1, of `size` bytes each: where they lie, or in `buffer`. */
 static inline const void *pp_read_items(void *buffer, const void *array, size_t size, int64_t begin,
                                         int64_t end)
@@ -20,7 +23,7 @@ static inline const void *pp_read_items(void *buffer, const void *array, size_t 
     const parprim_binding *const map = pp_map_of(array);
     if (!map)
         return (const char *)array + begin * size;
-    map->definition->run(map, begin, end, buffer);
+    pp_run_map(map, size, begin, end, buffer);
     return buffer;
 }
 

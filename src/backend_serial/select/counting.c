@@ -54,7 +54,7 @@ static parprim_status count(counting *c, pp_call *call, int workers, const pp_ra
     const size_t size = keys->keys.size, table_bytes = table_bytes_of(keys);
     *c = (counting){
         .keys = keys,
-        .sorter = {.key_size = size, .leaf = {call, keys->keys.flip}},
+        .sorter = {.key_size = size, .leaf = {call, .flip = keys->keys.flip}},
         .values = INT64_C(1) << 8 * size,
         .parts = pp_min(workers, (int64_t)(keys->n * size / table_bytes)),
         .table_bytes = table_bytes,

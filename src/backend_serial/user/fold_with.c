@@ -2,7 +2,8 @@
  *
  * The method is Brent and Kung's scan. Within a block that fits the cache, each level of its tree
  * is one call of the user's loop. Between blocks, a stack holds the subtrees that are complete.
- * Threads first total their chunks, which are subtrees too, and then scan them.
+ * Threads first total their chunks, which are subtrees too, and then scan them. Blocks of which
+ * only the total is wanted go to subtree.c.
  *
  * What is computed is the prefix at each position p: the total of the items before p in the segment
  * of item p - 1. Every call's outputs are among those, and a flat call has one segment. An item
@@ -12,27 +13,27 @@
 #include "backend_serial/common/offsets.h"
 #include "backend_serial/common/slots.h"
 #include "backend_serial/simd/integer.h"
+#include "backend_serial/user/subtree.h"
 
 enum {
     ITEM_BYTES = PARPRIM_MAX_OPERAND_BYTES,
-    BLOCK_BYTES = PARPRIM_MAX_PLANES * PARPRIM_PLANE_BYTES,
-    PLANES_BYTES = PARPRIM_MAX_PLANES * PARPRIM_PLANE_STRIDE,
+    BLOCK_BYTES = PP_SUBTREE_BYTES,
     MOST_BLOCK_ITEMS = 2048,
     LEAST_CHUNK_BLOCKS = 8,
     MOST_CHUNKS = 2048,
 };
 
 typedef struct total {
-    _Alignas(ITEM_BYTES) char value[ITEM_BYTES];
+    char value[ITEM_BYTES];
     bool has_head; /* if so, the value counts from the last one */
 } total;
 
 typedef struct fold_context {
     const pp_fold_with_args *args;
     pp_segments segments;
-    int64_t size, block, chunk;
-    int64_t plane_items; /* 0 unless a map and the operator both have the same planes */
-    int64_t begin, end;  /* of the items in any segment */
+    int64_t size, block, most_blocks, chunk;
+    pp_subtree_plan subtrees;
+    int64_t begin, end; /* of the items in any segment */
     int64_t first_chunk, chunks;
     total before;  /* the first item */
     total *totals; /* of each chunk, and then of all before it */
@@ -45,10 +46,11 @@ static void prepend(const fold_context *ctx, const total *left, total *right)
 {
     if (right->has_head)
         return;
-    _Alignas(ITEM_BYTES) char pair[2 * ITEM_BYTES];
+    _Alignas(ITEM_BYTES) char pair[2 * ITEM_BYTES], both[ITEM_BYTES];
     memcpy(pair, left->value, ctx->size);
     memcpy(pair + ctx->size, right->value, ctx->size);
-    ctx->args->op->pair(right->value, pair, 1);
+    ctx->args->op->pair(both, pair, 1);
+    memcpy(right->value, both, ctx->size);
     right->has_head = left->has_head;
 }
 
@@ -67,10 +69,12 @@ static void start_stack(stack *s, int64_t first_unit, const total *before)
     s->prefixes[s->depth] = *before;
 }
 
-static void push(const fold_context *ctx, stack *s, total *unit, bool wants_prefix)
+/* Adds a subtree of `units` units. */
+static void push(const fold_context *ctx, stack *s, total *unit, int64_t units, bool wants_prefix)
 {
-    for (int64_t digits = s->units++; digits & 1; digits >>= 1)
+    for (int64_t digit = units; s->units & digit; digit *= 2)
         prepend(ctx, &s->subtrees[--s->depth], unit);
+    s->units += units;
     s->subtrees[s->depth++] = *unit;
     if (wants_prefix) {
         s->prefixes[s->depth] = *unit;
@@ -81,44 +85,11 @@ static void push(const fold_context *ctx, stack *s, total *unit, bool wants_pref
 /* ---- Blocks ---- */
 
 typedef struct block {
-    _Alignas(ITEM_BYTES) char storage[ITEM_BYTES + PLANES_BYTES], spare[PLANES_BYTES];
+    _Alignas(ITEM_BYTES) char storage[ITEM_BYTES + BLOCK_BYTES];
     char *items;                          /* in `storage`, after room for the block's prefix */
     bool flags[MOST_BLOCK_ITEMS], *heads; /* null if there is none */
     int64_t at, length;
 } block;
-
-/* Computes as many items of the map as planes hold, and gives their total. */
-static void total_planes(const fold_context *ctx, block *b, int64_t first, char *result)
-{
-    const parprim_binding *const map = pp_map_of(ctx->args->in);
-    const size_t word = ctx->args->op->item.alignment;
-    char *level = b->items, *next = b->spare;
-    map->definition->run_planes(map, first, first + ctx->plane_items, level);
-    for (int64_t count = ctx->plane_items / 2; count; count /= 2) {
-        ctx->args->op->pair_planes(next, level, count);
-        char *const spent = level;
-        level = next, next = spent;
-    }
-    for (size_t w = 0; w * word < (size_t)ctx->size; w++)
-        memcpy(result + w * word, level + w * PARPRIM_PLANE_STRIDE, word);
-}
-
-/* A whole block without heads, of which only the total is wanted. */
-static void total_block(const fold_context *ctx, block *b, total *result)
-{
-    _Alignas(ITEM_BYTES) char totals[PARPRIM_MAX_PLANES * ITEM_BYTES];
-    const int64_t leaves = ctx->plane_items ? b->length / ctx->plane_items : b->length;
-    for (int64_t i = 0; ctx->plane_items && i < leaves; i++)
-        total_planes(ctx, b, b->at + i * ctx->plane_items, totals + i * ctx->size);
-    const void *level = ctx->plane_items ? totals
-                                         : pp_read_items(b->items, ctx->args->in, ctx->size, b->at,
-                                                         b->at + b->length);
-    char *next = b->spare;
-    for (int64_t count = leaves / 2; count; level = next, next += count * ctx->size, count /= 2)
-        ctx->args->op->pair(next, level, count);
-    memcpy(result->value, level, ctx->size);
-    result->has_head = false;
-}
 
 /* Offsets from `first` to `last` - 1 lie in the block. */
 static void load_block(const fold_context *ctx, block *b, int64_t first, int64_t last)
@@ -216,15 +187,20 @@ static void walk(const fold_context *ctx, int64_t origin, int64_t from, int64_t 
     b.items = b.storage + ITEM_BYTES;
     b.at = from - from % ctx->block;
     start_stack(&s, (b.at - origin) / ctx->block, before ? before : &ctx->before);
-    for (int64_t first = offsets_below(ctx, b.at, 0), last; b.at < to;
-         b.at += ctx->block, first = last) {
+    for (int64_t first = offsets_below(ctx, b.at, 0), last, blocks; b.at < to;
+         b.at += blocks * ctx->block, first = last) {
         last = offsets_below(ctx, b.at + ctx->block, first);
         b.length = pp_min(ctx->block, items_end - b.at);
         const bool stores = before && (ctx->args->form != PP_REDUCE || first < last);
         const bool is_whole = b.length == ctx->block;
         total unit;
+        blocks = 1;
         if (first == last && !stores && is_whole) {
-            total_block(ctx, &b, &unit);
+            const int64_t next_head = pp_segment_start(&ctx->segments, first);
+            const int64_t most = (pp_min(next_head, items_end) - b.at) / ctx->block;
+            blocks <<= pp_min(pp_floor_log2(most), __builtin_ctzll(s.units | ctx->most_blocks));
+            pp_total_subtree(&ctx->subtrees, b.at, blocks * ctx->block, b.storage, unit.value);
+            unit.has_head = false;
         } else {
             load_block(ctx, &b, first, last);
             sweep_up(ctx, &b);
@@ -238,7 +214,7 @@ static void walk(const fold_context *ctx, int64_t origin, int64_t from, int64_t 
             store_block(ctx, &b, first, last);
         }
         if (is_whole)
-            push(ctx, &s, &unit, before);
+            push(ctx, &s, &unit, blocks, before);
     }
     if (result)
         *result = s.subtrees[0];
@@ -268,7 +244,7 @@ static void scan_totals(void *argument, pp_part part)
     for (int64_t c = 0; c < ctx->chunks - 1; c++) {
         total unit = ctx->totals[c];
         ctx->totals[c] = s.prefixes[s.depth];
-        push(ctx, &s, &unit, true);
+        push(ctx, &s, &unit, 1, true);
     }
     ctx->totals[ctx->chunks - 1] = s.prefixes[s.depth];
     (void)part;
@@ -289,15 +265,6 @@ static void store_chunks(void *argument, pp_part part)
     }
 }
 
-static int64_t find_plane_items(const pp_fold_with_args *args)
-{
-    const parprim_binding *const map = pp_map_of(args->in);
-    const uint64_t word = args->op->item.alignment;
-    const bool has_planes = map && map->definition->run_planes && args->op->pair_planes &&
-                            map->definition->item.alignment == word;
-    return has_planes ? (int64_t)(PARPRIM_PLANE_BYTES / word) : 0;
-}
-
 parprim_status pp_serial_fold_with(pp_call *call, const pp_fold_with_args *args)
 {
     const int64_t ends[] = {0, args->n};
@@ -309,10 +276,11 @@ parprim_status pp_serial_fold_with(pp_call *call, const pp_fold_with_args *args)
     }
     if (args->form == PP_EXCLUSIVE)
         memcpy(ctx.before.value, args->value.value, ctx.size);
-    ctx.plane_items = find_plane_items(args);
+    pp_plan_subtrees(&ctx.subtrees, args->op, args->in, args->n);
     ctx.begin = pp_segment_start(&ctx.segments, 0);
     ctx.end = pp_segment_start(&ctx.segments, ctx.segments.count);
     ctx.block = pp_min(MOST_BLOCK_ITEMS, INT64_C(1) << pp_floor_log2(BLOCK_BYTES / ctx.size));
+    ctx.most_blocks = ctx.subtrees.most_items / ctx.block;
     for (ctx.chunk = LEAST_CHUNK_BLOCKS * ctx.block;
          (ctx.end - ctx.begin) / ctx.chunk > MOST_CHUNKS;)
         ctx.chunk *= 2;

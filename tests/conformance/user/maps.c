@@ -60,6 +60,18 @@ Test(map_methods, the_hot_calls_fuse_unless_they_write_a_maps_array)
     expect_method("stored map");
 }
 
+/* A CPU computes a window of so large a map in pieces, and fetches its array between them. */
+Test(maps, a_map_too_large_for_the_caches)
+{
+    static const call_kind calls[] = {CALL_reduce, CALL_inclusive_scan, CALL_reduce_with};
+    for (int i = 0; i < by_size(1, COUNT(calls), COUNT(calls)); i++) {
+        test_case c = any_case(calls[i % COUNT(calls)], PARPRIM_I64, 512 * KI + any_size(KI));
+        c.in_place = false;
+        c.mapped = true;
+        check(c);
+    }
+}
+
 Test(maps, a_bad_index_is_reported_with_its_value)
 {
     static const call_kind calls[] = {CALL_histogram, CALL_scatter_reduce};

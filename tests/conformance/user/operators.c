@@ -105,9 +105,11 @@ static void check_operator(const parprim_definition *op, user_operator plain, bi
 
 MIXER(of_1_byte, uint8_t, 1)
 MIXER(of_3_bytes, uint8_t, 3)
+MIXER(of_4_bytes, uint32_t, 1)
 MIXER(of_16_bytes, uint64_t, 2)
 MIXER(of_24_bytes, uint32_t, 6)
 MIXER(of_40_bytes, uint16_t, 20)
+MIXER(of_64_bytes, uint64_t, 8)
 MIXER(of_128_bytes, uint64_t, 16)
 
 /* ---- Floats, from a map ---- */
