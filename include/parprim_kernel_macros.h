@@ -198,6 +198,13 @@ template <class T> struct parprim_temporary_ {
     PARPRIM_VECTOR_RUNNER_ __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq" PARPRIM_WIDTH_)))
 #endif
 
+/* Clang would unroll a short loop first, and then vectorise it with gathers. */
+#if defined(__clang__)
+#define PARPRIM_ROLLED_ PARPRIM_FOR_HOST_(_Pragma("clang loop unroll(disable)"))
+#else
+#define PARPRIM_ROLLED_
+#endif
+
 /* ---- Parameters ----
  *
  * A prefix pasted onto a parameter makes a row of the forms that it takes in different places.
@@ -430,6 +437,7 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     Runner void name##_parprim_##pair##_(char *__restrict parprim_out_,                            \
                                          const char *__restrict parprim_in_)                       \
     {                                                                                              \
+        PARPRIM_ROLLED_                                                                            \
         for (int64_t parprim_j_ = 0; parprim_j_ < PARPRIM_TILE_ITEMS_(T) / 2; parprim_j_++) {      \
             name##_parprim_item_ parprim_a_, parprim_b_;                                           \
             PARPRIM_MOVE_(PARPRIM_LOAD_, T, parprim_a_, parprim_in_, 2 * parprim_j_)               \
