@@ -12,7 +12,7 @@
 #include "backend_cuda/device/team.cuh"
 #include "backend_cuda/device/tile_reduce.cuh"
 #include "backend_cuda/device/tile_scan.cuh"
-#include "backend_cuda/device/user/fold_with.cuh"
+#include "backend_cuda/device/user/reduce_with.cuh"
 #include "backend_cuda/device/words.cuh"
 
 using namespace pp;
@@ -119,4 +119,9 @@ struct Widest {
 __global__ void reduce_widest(const UserFold fold, const void *in, const ValidatedOffsets validated)
 {
     reduce_segments_with(fold, Widest(), in, validated);
+}
+
+__global__ void reduce_widest_flat(const UserFold fold, const UserReduce reduce, const void *in)
+{
+    reduce_with(fold, reduce, Widest(), in);
 }

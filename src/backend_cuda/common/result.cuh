@@ -13,7 +13,7 @@ inline parprim_status prepare_result(Session &session, Result &result)
         return PARPRIM_OK;
     PP_TRY(session.check(session.take_workspace()));
     Workspace &workspace = *session.workspace;
-    result.polled = &workspace.pinned->result;
+    result.polled = workspace.pinned->result;
     result.tag = workspace.result_tag = workspace.result_tag % UINT32_MAX + 1;
     return PARPRIM_OK;
 }

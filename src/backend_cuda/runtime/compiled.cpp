@@ -134,7 +134,7 @@ parprim_status launch_entry(const Session &session, Key key, MakeText make_text,
 {
     // A map needs no memory, so its n can be far greater than any array's.
     if (grid.blocks > INT32_MAX)
-        return session.call->services->fail(session.call, PARPRIM_ERR_UNSUPPORTED,
+        return session.call->services->fail(session.call, PARPRIM_ERR_ARGUMENT,
                                             "n is too great for one launch; split the call");
     key[0] = uintptr_t(session.gpu);
     Entry &entry = entry_for(key);

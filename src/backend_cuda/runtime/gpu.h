@@ -20,7 +20,7 @@ struct Workspace {
     static constexpr size_t scratch_bytes = 512 << 10;
     static constexpr int most_counters = 32;
     struct Pinned {
-        TaggedValue result;
+        TaggedValue result[16]; // for a number, or for the largest item of an operator
         unsigned long long counters[most_counters]; // where a kernel leaves them for the host
         FaultBox faults;
     } * pinned;

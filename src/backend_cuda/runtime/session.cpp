@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstring>
+#include <type_traits>
 
 #include "backend_cuda/runtime/faults.h"
 
@@ -14,12 +15,18 @@ namespace
 // that no longer matters, and the synchronise can sleep and see errors.
 constexpr std::chrono::microseconds longest_poll{500};
 
-bool read_result(const Workspace &workspace, uint64_t &value)
+// False until the kernel has published all `size` bytes.
+bool read_result(const Workspace &workspace, uint64_t *words, size_t size)
 {
-    const uint64_t low = __atomic_load_n(&workspace.pinned->result.low, __ATOMIC_ACQUIRE);
-    const uint64_t high = __atomic_load_n(&workspace.pinned->result.high, __ATOMIC_ACQUIRE);
-    value = high << 32 | uint32_t(low);
-    return low >> 32 == workspace.result_tag && high >> 32 == workspace.result_tag;
+    bool is_whole = true;
+    for (size_t w = 0; w * sizeof *words < size; w++) {
+        const TaggedValue &word = workspace.pinned->result[w];
+        const uint64_t low = __atomic_load_n(&word.low, __ATOMIC_ACQUIRE);
+        const uint64_t high = __atomic_load_n(&word.high, __ATOMIC_ACQUIRE);
+        words[w] = high << 32 | uint32_t(low);
+        is_whole &= low >> 32 == workspace.result_tag && high >> 32 == workspace.result_tag;
+    }
+    return is_whole;
 }
 
 // Makes what the workspace still lacks.
@@ -191,15 +198,15 @@ parprim_status Session::await_result(void *out, size_t size)
 {
     using Clock = std::chrono::steady_clock;
     const Clock::time_point deadline = Clock::now() + longest_poll;
-    uint64_t value;
-    while (!read_result(*workspace, value)) {
+    uint64_t words[std::extent_v<decltype(Workspace::Pinned::result)>];
+    while (!read_result(*workspace, words, size)) {
         if (Clock::now() > deadline) {
             PP_TRY(check_late(cudaStreamSynchronize(stream)));
-            read_result(*workspace, value);
+            read_result(*workspace, words, size);
             break;
         }
     }
-    std::memcpy(out, &value, size);
+    std::memcpy(out, words, size);
     drained = true;
     return PARPRIM_OK;
 }

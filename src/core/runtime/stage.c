@@ -75,7 +75,7 @@ parprim_status pp_plan_staging(pp_job *job, pp_operand *operand)
     if (!reachable || pageable)
         job->call.async = false;
 
-    if (!reachable && single && pageable && !(operand->use & (PP_READ | PP_OPAQUE)))
+    if (!reachable && single && pageable && !(operand->use & PP_READ))
         job->call.result_on_host = true;
     else
         operand->staged =

@@ -1,5 +1,5 @@
-// A block's part in a reduce or a scan with a user's operator. Every such call is one scan of a
-// tile, by Brent and Kung's method at each level: a run, a warp, the block.
+// A block's part in a scan or a segmented reduce with a user's operator. Every such call is one
+// scan of a tile, by Brent and Kung's method at each level: a run, a warp, the block.
 // device/user/subtrees.cuh has the steps between lanes and between tiles.
 #pragma once
 
@@ -13,11 +13,6 @@ namespace pp
 // pp_fold_with_args describes these.
 struct UserFold {
     static constexpr int most_item_bytes = 128;
-    // A flat reduce first totals this many neighbouring items in registers, as a leaf of its tile.
-    static __host__ __device__ constexpr int leaf_items_of(size_t size)
-    {
-        return size <= 32 ? 4 : 1;
-    }
 
     void *out;
     int64_t n;
@@ -57,10 +52,10 @@ class TileScan
         return below(extent.end) & ~below(extent.begin);
     }
 
-    // For all threads of the block, once the runs are loaded: publishes the tile's total. If they
-    // are wanted, each item then becomes its result.
+    // For all threads of the block, once the runs are loaded: publishes the tile's total, and
+    // turns each item into its result.
     PP_DEVICE void scan(const UserFold &fold, const TreeStates &states, unsigned tile,
-                        unsigned heads, bool is_wanted)
+                        unsigned heads)
     {
         Total<T> run = sweep_up<0, run_items>(heads);
         sweep_lanes_up<Op, warp_size>(run);
@@ -74,9 +69,7 @@ class TileScan
             total = {value_of_lane(group.value, warps - 1),
                      bool(__shfl_sync(all_lanes, group.has_head, warps - 1))};
         }
-        earlier.look_back(states, tile, total, is_wanted);
-        if (!is_wanted)
-            return;
+        earlier.look_back(states, tile, total);
         __syncthreads();
 
         if (warp_id() == 0) {
@@ -150,73 +143,45 @@ PP_DEVICE void scan_with(const UserFold &fold, Op, const Source &source)
     const Extent extent = extent_in_tile<TileScan<Op>::items>(blockIdx.x, 0, fold.n);
     tile.runs.load(source, start, extent);
     const bool is_first = !fold.exclusive && blockIdx.x == 0 && threadIdx.x == 0;
-    tile.scan(fold, fold.states, blockIdx.x, ~tile.bits_of(extent) | is_first, true);
+    tile.scan(fold, fold.states, blockIdx.x, ~tile.bits_of(extent) | is_first);
     tile.runs.store(static_cast<T *>(fold.out) + start, extent);
-}
-
-template <class Op, int Count, class Source>
-PP_DEVICE typename Op::Item total_of_items(const Source &source, int64_t first)
-{
-    if constexpr (Count == 1)
-        return read_as<typename Op::Item>(source, first);
-    else
-        return Op::combine(total_of_items<Op, Count / 2>(source, first),
-                           total_of_items<Op, Count / 2>(source, first + Count / 2));
-}
-
-// Only the last tile wants its prefixes, so the others wait for nothing unless they end a set.
-template <class Op, class Source>
-PP_DEVICE void reduce_with(const UserFold &fold, Op, const Source &source)
-{
-    using T = typename Op::Item;
-    constexpr int leaf = UserFold::leaf_items_of(sizeof(T)), run_items = Runs<T>::run_items;
-    __shared__ TileScan<Op> tile;
-    const int64_t start = int64_t(blockIdx.x) * tile.items, leaves = fold.n / leaf;
-    const Extent extent = extent_in_tile<TileScan<Op>::items>(blockIdx.x, 0, leaves);
-    tile.runs.template compute<(run_items < 4 ? run_items : 4)>(
-        extent, [&](int i) { return total_of_items<Op, leaf>(source, (start + i) * leaf); });
-    const bool is_first = blockIdx.x == 0 && threadIdx.x == 0,
-               is_last = blockIdx.x == gridDim.x - 1;
-    tile.scan(fold, fold.states, blockIdx.x, ~tile.bits_of(extent) | is_first, is_last);
-    if (!is_last)
-        return;
-    __syncthreads();
-    if (threadIdx.x != 0)
-        return;
-
-    T result = leaves ? tile.runs.get(extent.end - 1) : fold.value<T>();
-#pragma unroll 1
-    for (int64_t i = leaves * leaf; i < fold.n; i += 2) {
-        const T rest = i + 1 < fold.n ? total_of_items<Op, 2>(source, i) : read_as<T>(source, i);
-        result = i ? Op::combine(result, rest) : rest;
-    }
-    *static_cast<T *>(fold.out) = result;
 }
 
 // ---- With segments ----
 
-// Loads and scans a piece's tile. To the look-back, an overflow block is a scan of one tile.
-template <class Op, class Source, class Piece>
-PP_DEVICE void scan_piece(const UserFold &fold, const Source &source, const Offsets &offsets,
-                          Piece &piece, TileScan<Op> &tile)
-{
-    tile.runs.load(source, piece.tile * tile.items, piece.extent);
-    piece.flag_heads(offsets);
-    const unsigned unused = ~tile.bits_of(piece.extent) | tile.bits_of(piece.skipped);
-    tile.scan(fold, piece.is_main ? fold.states : TreeStates{}, piece.is_main ? blockIdx.x : 0,
-              piece.heads[threadIdx.x] | unused, true);
-}
+// In shared memory.
+template <class Op>
+struct PieceScan {
+    TileScan<Op> tile;
+    PathPiece<TileScan<Op>::items> piece;
+
+    // For all threads of the block: finds its piece, and loads and scans the tile. False if it has
+    // none. To the look-back, an overflow block is a scan of one tile.
+    template <class Source>
+    PP_DEVICE bool run(const UserFold &fold, const Source &source,
+                       const ValidatedOffsets &validated)
+    {
+        if (!piece.find(validated))
+            return false;
+        tile.runs.load(source, piece.tile * tile.items, piece.extent);
+        piece.flag_heads(validated.offsets);
+        const unsigned unused = ~tile.bits_of(piece.extent) | tile.bits_of(piece.skipped);
+        tile.scan(fold, piece.is_main ? fold.states : TreeStates{}, piece.is_main ? blockIdx.x : 0,
+                  piece.heads[threadIdx.x] | unused);
+        return true;
+    }
+};
 
 template <class Op, class Source>
 PP_DEVICE void scan_segments_with(const UserFold &fold, Op, const Source &source,
                                   const ValidatedOffsets &validated)
 {
     using T = typename Op::Item;
-    __shared__ TileScan<Op> tile;
-    __shared__ PathPiece<TileScan<Op>::items> piece;
-    if (!piece.find(validated))
+    __shared__ PieceScan<Op> scan;
+    if (!scan.run(fold, source, validated))
         return;
-    scan_piece(fold, source, validated.offsets, piece, tile);
+    auto &tile = scan.tile;
+    const auto &piece = scan.piece;
     T *const out = static_cast<T *>(fold.out) + piece.tile * tile.items;
     Extent rest = piece.extent;
     if (!piece.skipped.is_empty()) {
@@ -231,11 +196,11 @@ PP_DEVICE void reduce_segments_with(const UserFold &fold, Op, const Source &sour
                                     const ValidatedOffsets &validated)
 {
     using T = typename Op::Item;
-    __shared__ TileScan<Op> tile;
-    __shared__ PathPiece<TileScan<Op>::items> piece;
-    if (!piece.find(validated))
+    __shared__ PieceScan<Op> scan;
+    if (!scan.run(fold, source, validated))
         return;
-    scan_piece(fold, source, validated.offsets, piece, tile);
+    auto &tile = scan.tile;
+    const auto &piece = scan.piece;
     __syncthreads();
     const auto store = [&](int s, int begin, int end) {
         static_cast<T *>(fold.out)[piece.first_segment + s] =

@@ -130,13 +130,11 @@ struct EarlierSubtrees {
     PP_DEVICE Total<T> by_bit(int bit) const { return {values[bit], have_heads[bit]}; }
 
     // For all warps of the block, of which the first has the tile's total. It publishes that, and
-    // the total of each set that ends with the tile. The subtrees are found only if they are
-    // wanted.
-    PP_DEVICE void look_back(const TreeStates &states, unsigned tile, Total<T> total,
-                             bool is_wanted)
+    // the total of each set that ends with the tile.
+    PP_DEVICE void look_back(const TreeStates &states, unsigned tile, Total<T> total)
     {
         const bool publishes = warp_id() == 0;
-        if (!states.first || (!publishes && !is_wanted))
+        if (!states.first)
             return;
 #pragma unroll 1
         for (int level = warp_id(); level < TreeStates::most_levels; level++) {
@@ -145,7 +143,7 @@ struct EarlierSubtrees {
             const bool ends_set = publishes && digit == warp_size - 1;
             if (publishes && lane_id() == 0)
                 states.put(level, index, total);
-            const bool keeps = is_wanted && level == warp_id();
+            const bool keeps = level == warp_id();
             if (!ends_set && !(keeps && digit))
                 return;
 
