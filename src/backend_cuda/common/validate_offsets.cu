@@ -15,8 +15,6 @@ constexpr int block_threads = 512;
 static_assert(block_threads >= ValidatedOffsets::most_ranges);
 // Prefetching this far ahead keeps memory busy while a block waits at its barrier.
 constexpr int prefetched_batches = 2;
-// In all, that is about what memory delivers in the time that it takes to launch the next kernel.
-constexpr int tiles_prefetched_by_block = 2;
 
 // For whole warps: each thread writes a segment's number to the index of tiles, for the tiles from
 // `first` to `last`. Its warp helps if they are many.
@@ -109,18 +107,12 @@ PP_DEVICE bool range_is_bad(const ValidatedOffsets &job)
     return false;
 }
 
-// Indexes the tiles up to the first offset's, and those after the last offset's. Memory has little
-// else to do until the next kernel starts, so each block also prefetches for it.
+// Indexes the tiles up to the first offset's, and those after the last offset's.
 PP_DEVICE void index_outer_tiles(const ValidatedOffsets &job)
 {
     const uint64_t first = job.offsets[0], last = job.offsets[job.offsets.count];
     if (first > last || last > uint64_t(job.n))
         return;
-    const uint64_t start =
-        first + (uint64_t(blockIdx.x + threadIdx.x * gridDim.x) << job.tile_bits);
-    if (threadIdx.x < tiles_prefetched_by_block)
-        job.prefetch_items(start, last);
-
     const int64_t own = blockIdx.x * block_threads + threadIdx.x, step = gridDim.x * block_threads;
     for (int64_t t = own; t <= job.tile_of_end(first); t += step)
         job.first_segment[t] = 0;
@@ -152,13 +144,14 @@ OffsetValidation::OffsetValidation(const pp_segments &segments, int64_t n)
     : ValidatedOffsets{{segments.offsets, segments.count, segments.type, segments.base}, n}
 {
     const int64_t offset_count = segments.count + 1;
-    range_size = ceil_div(ceil_div(offset_count, most_ranges), block_threads) * block_threads;
+    // Few segments are spread over all blocks too, since each may have many tiles to index.
+    range_size = ceil_div(offset_count, most_ranges);
+    if (range_size > block_threads)
+        range_size = ceil_div(range_size, block_threads) * block_threads;
 }
 
-void OffsetValidation::index_tiles(int tile_items, const void *first_item, int size)
+void OffsetValidation::index_tiles(int tile_items)
 {
-    items = static_cast<const char *>(first_item);
-    item_size = size;
     tile_bits = __builtin_ctz(tile_items);
     // An empty array has a tile too, in which its empty segments end.
     tiles = std::max<int64_t>(1, ceil_div(n, tile_items));
@@ -176,7 +169,7 @@ parprim_status OffsetValidation::run(Session &session, void *clear, size_t bytes
 {
     PP_TRY(session.fault_sink(sink));
     limit = std::min<uint64_t>(n, pp_integer_max(offsets.type) - offsets.base);
-    // Blocks past the last range only clear and prefetch.
+    // Blocks past the last range only clear, and index the outer tiles.
     const Grid grid = {
         std::clamp<int64_t>(tiles, ceil_div(offsets.count + 1, range_size), most_ranges),
         block_threads};

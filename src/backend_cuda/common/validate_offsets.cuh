@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend_cuda/common/kernel.cuh"
+#include "backend_cuda/device/memory.cuh"
 #include "backend_cuda/device/offsets.cuh"
 
 namespace pp
@@ -11,8 +12,8 @@ namespace pp
 struct OffsetValidation : ValidatedOffsets {
     OffsetValidation(const pp_segments &segments, int64_t n);
 
-    // Asks for the index of tiles. If the items are given, the first tiles are also prefetched.
-    void index_tiles(int tile_items, const void *first_item = nullptr, int size = 0);
+    // Asks for the index of tiles.
+    void index_tiles(int tile_items);
     void arrange(Layout &layout);
 
     // Also zeroes `bytes` at `clear`, both multiples of 16, to spare the caller a launch.

@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(tile_threads, resident_blocks)
 {
     using T = typename Op::Value;
     __shared__ Tile<T> tile;
-    start_own_tile(fold, tile, 0, fold.n);
+    start_own_tile(fold, tile);
     await_previous_kernel();
     const int64_t heads_before = flags.heads_before[blockIdx.x];
     const unsigned heads = heads_of_run<T>(flags, fold.n);

@@ -50,15 +50,15 @@ struct PathPiece {
     unsigned heads[tile_threads];
 
     // For all threads of the block. Waits for the validation, and reports its fault. False if the
-    // block has nothing to do. A main block can also prefetch the tile that lies `ahead` tiles on.
-    PP_DEVICE bool find(const ValidatedOffsets &validated, int ahead = 0)
+    // block has nothing to do.
+    PP_DEVICE bool find(const ValidatedOffsets &validated)
     {
         heads[threadIdx.x] = 0;
         await_previous_kernel();
         if (warp_id() == 0) {
             const bool has_tile = blockIdx.x < validated.tiles;
             is_main = has_tile;
-            exists = has_tile ? find_main(validated, ahead) : find_overflow(validated);
+            exists = has_tile ? find_main(validated) : find_overflow(validated);
         }
         __syncthreads();
         return exists;
@@ -117,7 +117,7 @@ struct PathPiece {
     }
 
   private:
-    PP_DEVICE bool find_main(const ValidatedOffsets &validated, int ahead)
+    PP_DEVICE bool find_main(const ValidatedOffsets &validated)
     {
         const int64_t from = validated.first_segment[blockIdx.x],
                       to = validated.first_segment[blockIdx.x + 1];
@@ -127,12 +127,7 @@ struct PathPiece {
         first_segment = from, tail_segment = to;
         segments = min(to - from, int64_t(most_block_segments));
         extent = extent_in_tile<TileItems>(blockIdx.x, begin, end);
-        if (!validated.passed_or_report())
-            return false;
-        if (const int64_t later = (int64_t(blockIdx.x) + ahead) * TileItems;
-            threadIdx.x == 0 && ahead && later >= begin)
-            validated.prefetch_items(later, end);
-        return true;
+        return validated.passed_or_report();
     }
 
     // Each overflow block looks at a fixed range of the segments, and takes those that their main

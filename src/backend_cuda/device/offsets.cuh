@@ -1,8 +1,8 @@
 // The offsets of segments, and what the kernel that validates them leaves for later kernels.
 #pragma once
 
-#include "backend_cuda/device/memory.cuh"
 #include "backend_cuda/device/publish.cuh"
+#include "backend_cuda/device/warp.cuh"
 
 namespace pp
 {
@@ -43,8 +43,6 @@ struct ValidatedOffsets {
     int64_t *first_segment = nullptr;
     int64_t tiles = 0;
     int tile_bits = 0;
-    const char *items = nullptr; // the first tiles are prefetched, unless item_size is 0
-    int item_size = 0;
 
     // The tile in which a segment ends is that of the item before its end, even if the segment is
     // empty. An end at position 0 is in the first tile.
@@ -52,14 +50,6 @@ struct ValidatedOffsets {
     PP_DEVICE Position tile_of_end(Position end) const
     {
         return (max(end, Position(1)) - 1) >> tile_bits;
-    }
-
-    // For one thread: prefetches a tile's worth of items from `start` on, but none from `end` on.
-    PP_DEVICE void prefetch_items(int64_t start, int64_t end) const
-    {
-        if (start < end)
-            prefetch_to_l2(items + start * item_size,
-                           min(end - start, int64_t(1) << tile_bits) * item_size);
     }
 
     // For whole warps of later kernels.

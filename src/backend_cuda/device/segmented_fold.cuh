@@ -19,9 +19,11 @@ PP_DEVICE void scan_segments(const AnyFold &fold, const ValidatedOffsets &valida
     __shared__ Tile<T> tile;
     __shared__ PathPiece<Tile<T>::items> piece;
     // A main block without items goes on, since later ones wait for its state.
-    if (!piece.find(validated, prefetched_tiles) || (!piece.is_main && piece.extent.is_empty()))
+    if (!piece.find(validated) || (!piece.is_main && piece.extent.is_empty()))
         return;
     fold.start_load(tile, piece.tile, piece.extent);
+    if (piece.is_main && !piece.extent.is_empty())
+        prefetch_later_tile(fold, validated.offsets[validated.offsets.count]);
     piece.flag_heads(validated.offsets);
     tile.finish_load();
 

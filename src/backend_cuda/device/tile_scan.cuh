@@ -81,14 +81,22 @@ struct Fold {
     }
 };
 
-// Starts the load of this block's tile, of which only items from `begin` to `end` exist.
-template <class AnyFold, class T>
-PP_DEVICE Extent start_own_tile(const AnyFold &fold, Tile<T> &tile, int64_t begin, int64_t end)
+// For all threads of a block that loads the tile of its own number. Only items before `end` exist.
+template <class AnyFold>
+PP_DEVICE void prefetch_later_tile(const AnyFold &fold, int64_t end)
 {
-    const Extent extent = tile.extent(blockIdx.x, begin, end);
-    fold.start_load(tile, blockIdx.x, extent);
+    using Later = Tile<typename decltype(fold.op)::Value>;
     if (const int64_t later = int64_t(blockIdx.x) + prefetched_tiles; threadIdx.x == 0)
-        tile.prefetch(fold.in, fold.input.size, later, tile.extent(later, begin, end));
+        Later::prefetch(fold.in, fold.input.size, later, Later::extent(later, 0, end));
+}
+
+// Starts the load of this block's tile of the whole array.
+template <class AnyFold, class T>
+PP_DEVICE Extent start_own_tile(const AnyFold &fold, Tile<T> &tile)
+{
+    const Extent extent = tile.extent(blockIdx.x, 0, fold.n);
+    fold.start_load(tile, blockIdx.x, extent);
+    prefetch_later_tile(fold, fold.n);
     return extent;
 }
 
@@ -101,7 +109,7 @@ PP_DEVICE void scan_tile(const AnyFold &fold, const TileStates &states)
     __shared__ Tile<T> tile;
     const Op op = fold.op;
 
-    const Extent extent = start_own_tile(fold, tile, 0, fold.n);
+    const Extent extent = start_own_tile(fold, tile);
     tile.finish_load();
     using Carry = typename Op::Carry;
     const bool resumes = std::is_floating_point_v<T> && fold.resumes;

@@ -13,8 +13,7 @@ parprim_status run_segmented(Session &session, const pp_fold_args &args, Op op, 
                              const char *fused)
 {
     OffsetValidation validation(args.segments, args.n);
-    validation.index_tiles(Tile<typename Op::Value>::items, args.in,
-                           pp_is_map(args.in) ? 0 : pp_type_size(args.in_type));
+    validation.index_tiles(Tile<typename Op::Value>::items);
     TileStates states;
     PP_TRY(take_scratch(session, [&](Layout &layout) {
         validation.arrange(layout);
