@@ -92,14 +92,18 @@ void add_beside_cases(Catalogue &catalogue)
     chosen.add(
         "^cuda/(fold|compact|move|search)/1Mi/[a-z_]+/[fiu]32(-f32)?(/50%|/runs-4|/random)?$");
     chosen.add("^cuda/columns/1Mi/(8xi32/to-100-nulls|string/urls)$");
+    chosen.add("^cuda/(topk|nth)/f32/(1|32|1Ki)-of-1Mi$|^cuda/rows/topk/f32/32-of-4Ki$");
+    chosen.add("^cuda/exact/(sum/f64/span-50/1Mi|segsum/f64/pareto)$");
+    chosen.add("^cuda/deposits/[a-z_/0-9]*/64Ki/random$|^cuda/user/[a-z-]*/(1Mi|all-7)$");
 
     /* The catalogue has only the cases that are asked for by their own names. */
     Options everything = catalogue.options;
     everything.cases = everything.excluded_cases = everything.headline = {};
     Catalogue all(everything);
     all.target = catalogue.target;
-    for (const auto add : {add_fold_cases, add_sort_cases, add_compact_cases, add_move_cases,
-                           add_search_cases, add_columns_cases})
+    for (const auto add :
+         {add_fold_cases, add_sort_cases, add_compact_cases, add_move_cases, add_search_cases,
+          add_columns_cases, add_select_cases, add_exact_cases, add_deposit_cases, add_user_cases})
         add(all);
     for (const Case &one : all.cases)
         if (chosen.match(one.name))

@@ -207,11 +207,18 @@ void measure_wide_values(Contest &c, const Work &work)
     const Array out = c.output(Buffer::out, w.values.type, w.n);
     void *index = c.place.array(Buffer::peer_out, i32, w.n).data;
     c.is_right = [&] { return is_in_order(out); };
-    c.time_peer("argsort+gather", Call([&](int64_t) {
-                    check_status(parprim_argsort_raw(&c.policy, w.items.type, w.items.data, w.n,
-                                                     i32, index, 0));
-                    check_status(parprim_gather_raw(&c.policy, out.bytes(1), w.values.data, w.n,
-                                                    i32, index, w.n, out.data, 0));
+    const auto argsort_and_gather = [&](int64_t) {
+        check_status(
+            parprim_argsort_raw(&c.policy, w.items.type, w.items.data, w.n, i32, index, 0));
+        check_status(parprim_gather_raw(&c.policy, out.bytes(1), w.values.data, w.n, i32, index,
+                                        w.n, out.data, 0));
+    };
+    c.time_peer("argsort+gather", Call(argsort_and_gather));
+    /* Only this gives the values where sort_by_key does. */
+    c.is_right = [&] { return is_in_order(w.values); };
+    c.time_peer("+copy-back", Call([&](int64_t call) {
+                    argsort_and_gather(call);
+                    check_status(parprim_copy(&c.policy, w.values.data, out.data, out.bytes(w.n)));
                 }));
 }
 
