@@ -85,4 +85,16 @@ PP_HOST_DEVICE auto with_width(size_t bytes, Visit visit)
     }
 }
 
+// Item i of an array whose items have 1, 2, 4 or 8 bytes.
+PP_DEVICE uint64_t load_bits(const void *array, int size, int64_t i)
+{
+    return with_width(
+        size, [&](auto word) -> uint64_t { return static_cast<const decltype(word) *>(array)[i]; });
+}
+
+PP_DEVICE void store_bits(void *array, int size, int64_t i, uint64_t bits)
+{
+    with_width(size, [&](auto word) { static_cast<decltype(word) *>(array)[i] = bits; });
+}
+
 } // namespace pp

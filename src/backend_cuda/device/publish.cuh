@@ -42,7 +42,7 @@ struct Result {
         if (polled)
             publish(polled, bits, tag);
         else
-            with_width(size, [&](auto word) { *static_cast<decltype(word) *>(out) = bits; });
+            store_bits(out, size, 0, bits);
     }
 };
 

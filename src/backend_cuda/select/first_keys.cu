@@ -149,30 +149,34 @@ struct TileFlags {
 };
 
 // Each thread looks for the key of its place in the output, so writes are contiguous, and work is
-// even however the flags are spread.
+// even however the flags are spread. The grid's rows share a tile that has many, as the first tile
+// of sorted or equal keys does.
 template <class Key>
 __global__ void __launch_bounds__(block_threads)
     copy_flagged_kernel(const __grid_constant__ Filter filter)
 {
-    constexpr int batch = 4;
+    constexpr int batch = 4, block_items = batch * block_threads;
     __shared__ TileFlags flags;
     await_previous_kernel();
     const Source::View source = filter.source.view();
     int64_t before = 0, summed = 0;
-    for (int64_t tile = blockIdx.x; tile * tile_length < source.n;
-         summed = tile, tile += gridDim.x) {
+    for (int64_t tile = blockIdx.x; tile * tile_length < source.n; tile += gridDim.x) {
+        const bool reports = filter.listed && !blockIdx.y && (tile + 1) * tile_length >= source.n;
+        if (filter.tile_counts[tile] <= blockIdx.y * block_items && !reports)
+            continue;
         uint32_t passed = 0;
         for (int64_t earlier = summed + threadIdx.x; earlier < tile; earlier += block_threads)
             passed += filter.tile_counts[earlier];
         Block::exclusive_sum(passed, passed);
-        before += passed;
+        before += passed, summed = tile;
         const int64_t after = before + flags.load(filter.flags + tile * tile_words);
-        if (filter.listed && threadIdx.x == 0 && (tile + 1) * tile_length >= source.n)
+        if (reports && threadIdx.x == 0)
             *filter.listed = filter.least <= after && after <= filter.room ? after : 0;
 
         const int count = after <= filter.room ? after - before : 0;
 #pragma unroll 1
-        for (int first = threadIdx.x; first < count; first += batch * block_threads) {
+        for (int first = blockIdx.y * block_items + threadIdx.x; first < count;
+             first += gridDim.y * block_items) {
             Key keys[batch];
             uint64_t indices[batch];
 #pragma unroll
@@ -203,8 +207,11 @@ parprim_status run_filter(const Session &session, pp_sort_order order, const Fil
         using Key = decltype(key);
         PP_TRY(launch(session, flag_kernel<Key, decltype(rank_of)>,
                       {tiles, block_threads, Start::early}, filter, rank_of));
+        // Few tiles leave room for more rows.
+        const int64_t blocks = std::min(tiles, 6 * multiprocessors);
+        const int rows = std::clamp<int64_t>(6 * multiprocessors / blocks, 4, 16);
         return launch(session, copy_flagged_kernel<Key>,
-                      {std::min(tiles, 6 * multiprocessors), block_threads, Start::early}, filter);
+                      {blocks, block_threads, Start::early, 0, rows}, filter);
     });
 }
 

@@ -3,6 +3,7 @@
 // for nothing, and a graph keeps them.
 #include "backend_cuda/select/radix_select.cuh"
 #include "backend_cuda/slots.h"
+#include "backend_cuda/sort/sort.cuh"
 
 namespace pp
 {
@@ -18,6 +19,7 @@ struct PlaceBatch {
 __global__ void pick_kernel(const void *sorted, int key_size,
                             const __grid_constant__ PlaceBatch batch, int count, void *out)
 {
+    await_previous_kernel();
     if (threadIdx.x < count)
         store_bits(out, key_size, threadIdx.x,
                    load_bits(sorted, key_size, batch.places[threadIdx.x]));
@@ -30,18 +32,15 @@ parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
     char *const copy = session.scratch(args.n * key_size);
     if (!copy)
         return PARPRIM_ERR_MEMORY;
-    PP_TRY(session.check(
-        cudaMemcpyAsync(copy, args.keys, args.n * key_size, cudaMemcpyDefault, session.stream)));
-    const pp_sort_args all = {args.order.key_type, args.order.descending, copy, nullptr, 0, args.n};
-    PP_TRY(sort(session.call, &all));
+    PP_TRY(sort_copy(session.call, {args.order, args.keys, args.n, args.n, copy}));
 
     PlaceBatch batch = {};
     for (int64_t first = 0; first < args.count; first += PlaceBatch::most) {
         const int count = std::min<int64_t>(args.count - first, PlaceBatch::most);
         for (int j = 0; j < count; j++)
             batch.places[j] = pp_wanted_place(&args, first + j);
-        PP_TRY(launch(session, pick_kernel, {1, PlaceBatch::most}, copy, key_size, batch, count,
-                      static_cast<char *>(args.out) + first * key_size));
+        PP_TRY(launch(session, pick_kernel, {1, PlaceBatch::most, Start::early}, copy, key_size,
+                      batch, count, static_cast<char *>(args.out) + first * key_size));
     }
     return PARPRIM_OK;
 }

@@ -5,7 +5,8 @@
 // host launches every pass that may be needed and the rest end at once. It departs from that in
 // copying no keys, and in going on to the digits of positions, which settles ties as a stable sort
 // does. Only the first of those passes reads all keys. So no input takes more than one read for
-// each digit of the key, and one more.
+// each digit of the key, and one more. A pass whose keys all share its digit also passes over the
+// further bits that they share.
 #include "backend_cuda/select/radix_select.cuh"
 
 #include "backend_cuda/common/dispatch.cuh"
@@ -38,30 +39,40 @@ struct Digit {
 // For all threads. Counts the digits of the bucket's keys in this block's chunks.
 template <class Key, class RankOf>
 PP_DEVICE void count_digits(const Source::View &source, RankOf rank_of, const RadixBucket &bucket,
-                            Digit digit, int block, int blocks, uint32_t *counts)
+                            Digit digit, int block, int blocks, uint32_t *counts, SeenBits &seen)
 {
     using Rank = decltype(rank_of(Key()));
     const Key *const keys = static_cast<const Key *>(source.keys) + bucket.position;
     const int64_t length =
         min(uint64_t(source.n) - bucket.position, bucket.position_span(source.n) + 1);
     const Rank least = bucket.rank, span = bucket.rank_span(sizeof(Key));
+    Rank ones = 0, zeros = 0;
     const auto count = [&](auto digit_of) {
         for_own_items<sizeof(Key) == 8 ? batch / 2 : batch>(
             length, block_threads, block, blocks, [&](int64_t at) { return keys[at]; },
             [&](Key key, int64_t at) {
-                if (const Rank offset = rank_of(key) - least; offset <= span)
+                if (const Rank offset = rank_of(key) - least; offset <= span) {
                     atomicAdd(&counts[digit_of(offset, at)], 1);
+                    ones |= offset, zeros |= ~offset;
+                }
             });
     };
     if (digit.of_rank)
         count([&](Rank offset, int64_t) { return uint32_t(offset >> digit.shift); });
     else
         count([&](Rank, int64_t at) { return uint32_t(at >> digit.shift); });
+#pragma unroll
+    for (int distance = warp_size / 2; distance; distance /= 2) {
+        ones |= __shfl_xor_sync(all_lanes, ones, distance);
+        zeros |= __shfl_xor_sync(all_lanes, zeros, distance);
+    }
+    if (lane_id() == 0)
+        SeenBits{ones, zeros}.add_to(seen);
 }
 
 // For all threads, with the counts of four neighbouring digits each. Returns the new bucket.
 PP_DEVICE RadixBucket choose_bucket(const RadixSelect &select, int64_t n, RadixBucket bucket,
-                                    Digit digit, const int64_t (&counts)[4])
+                                    Digit digit, const int64_t (&counts)[4], const SeenBits &seen)
 {
     static_assert(4 * block_threads == digit_values);
     __shared__ RadixBucket chosen;
@@ -79,7 +90,11 @@ PP_DEVICE RadixBucket choose_bucket(const RadixSelect &select, int64_t n, RadixB
             value = 4 * threadIdx.x + i, bucket.before = before, size = counts[i];
 
     if (value >= 0) {
-        if (digit.of_rank)
+        const int varying = bit_length(uint64_t(seen.ones & seen.zeros));
+        if (digit.of_rank && varying < digit.shift)
+            bucket.rank += seen.ones >> varying << varying,
+                bucket.rank_bits = 8 * key_size - varying;
+        else if (digit.of_rank)
             bucket.rank += uint64_t(value) << digit.shift, bucket.rank_bits += digit.bits;
         else
             bucket.position += uint64_t(value) << digit.shift, bucket.position_bits += digit.bits;
@@ -105,9 +120,10 @@ __global__ void __launch_bounds__(block_threads, 2)
     radix_select_kernel(const __grid_constant__ RadixSelect select, const RankOf rank_of)
 {
     __shared__ uint32_t block_counts[digit_values];
+    __shared__ SeenBits seen;
     await_previous_kernel();
     const Source::View source = select.source.view();
-    const bool is_alone = source.n <= most_for_one_block;
+    const bool is_alone = select.source.n <= most_for_one_block || source.n <= chunk_length;
     if (is_alone && blockIdx.x)
         return;
     RadixSearch &search = select.searches[blockIdx.y];
@@ -119,23 +135,30 @@ __global__ void __launch_bounds__(block_threads, 2)
         const Digit digit(bucket, sizeof(Key), source.n);
         for (int i = threadIdx.x; i < digit_values; i += block_threads)
             block_counts[i] = 0;
+        if (threadIdx.x == 0)
+            seen = {};
         __syncthreads();
         count_digits<Key>(source, rank_of, bucket, digit, blockIdx.x, is_alone ? 1 : gridDim.x,
-                          block_counts);
+                          block_counts, seen);
         __syncthreads();
         if (!is_alone) {
             for (int i = threadIdx.x; i < digit_values; i += block_threads)
                 if (block_counts[i])
                     atomicAdd(&search.counts[i], block_counts[i]);
+            if (threadIdx.x == 0)
+                seen.add_to(search.seen);
             if (!is_last_block(&search.finished_blocks))
                 return;
+            // The choice of the bucket has a barrier before it reads these.
+            if (threadIdx.x == 0)
+                seen = {atomicExch(&search.seen.ones, 0), atomicExch(&search.seen.zeros, 0)};
         }
         int64_t counts[4];
 #pragma unroll
         for (int i = 0; i < 4; i++)
             counts[i] = is_alone ? block_counts[4 * threadIdx.x + i]
                                  : atomicExch(&search.counts[4 * threadIdx.x + i], 0);
-        bucket = choose_bucket(select, source.n, bucket, digit, counts);
+        bucket = choose_bucket(select, source.n, bucket, digit, counts, seen);
     } while (is_alone && !bucket.is_final);
     if (threadIdx.x == 0)
         search.bucket = bucket;

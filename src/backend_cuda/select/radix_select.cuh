@@ -47,10 +47,22 @@ struct RadixBucket {
     static PP_DEVICE uint64_t ones(int bits) { return bits ? UINT64_MAX >> (64 - bits) : 0; }
 };
 
+// The bits that are set in some of the ranks that a pass has counted, and those that are clear.
+struct SeenBits {
+    unsigned long long ones, zeros;
+
+    PP_DEVICE void add_to(SeenBits &total) const
+    {
+        atomicOr(&total.ones, ones);
+        atomicOr(&total.zeros, zeros);
+    }
+};
+
 // The state of the search for one place. It starts zeroed.
 struct RadixSearch {
     RadixBucket bucket;
     unsigned finished_blocks;
+    SeenBits seen;
     unsigned long long counts[digit_values];
 };
 

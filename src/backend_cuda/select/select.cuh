@@ -11,17 +11,6 @@
 namespace pp
 {
 
-PP_DEVICE uint64_t load_bits(const void *array, int size, int64_t i)
-{
-    return with_width(
-        size, [&](auto word) -> uint64_t { return static_cast<const decltype(word) *>(array)[i]; });
-}
-
-PP_DEVICE void store_bits(void *array, int size, int64_t i, uint64_t bits)
-{
-    with_width(size, [&](auto word) { static_cast<decltype(word) *>(array)[i] = bits; });
-}
-
 // Calls visit(load(i), i) for this thread's items below `end`, with a batch of loads in flight. The
 // block takes Batch items a thread at a time, and is one of `blocks` that take turns.
 template <int Batch, class Index, class Load, class Visit>

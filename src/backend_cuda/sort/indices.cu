@@ -12,7 +12,7 @@ constexpr int block_threads = 256, batch = 4, block_words = block_threads * batc
 // a plain copy.
 template <class Word>
 __global__ void gather_kernel(Word *dst, const Word *src, int64_t value_words, const void *index,
-                              size_t index_size, int64_t n, const OffsetValidation validation)
+                              size_t index_size, int64_t n, const ValidatedOffsets validation)
 {
     int64_t begin = 0, end = n * value_words;
     if (validation.offsets.data) {
@@ -52,10 +52,9 @@ __global__ void gather_kernel(Word *dst, const Word *src, int64_t value_words, c
 } // namespace
 
 parprim_status permute(const Session &session, const Permutation &job,
-                       const OffsetValidation *validation)
+                       const ValidatedOffsets &validated)
 {
     const size_t unit_bits = job.value_size | uintptr_t(job.values) | sizeof(uint4);
-    const OffsetValidation bounds = validation ? *validation : OffsetValidation({}, job.n);
     const auto move_as = [&](auto word) {
         using Word = decltype(word);
         Word *const values = static_cast<Word *>(job.values), *const spare =
@@ -63,9 +62,9 @@ parprim_status permute(const Session &session, const Permutation &job,
         const int64_t value_words = job.value_size / sizeof(Word);
         const Grid grid = {ceil_div(job.n * value_words, block_words), block_threads};
         PP_TRY(launch(session, gather_kernel<Word>, grid, spare, values, value_words, job.index,
-                      job.index_size, job.n, bounds));
+                      job.index_size, job.n, validated));
         return launch(session, gather_kernel<Word>, grid, values, spare, value_words, nullptr,
-                      job.index_size, job.n, bounds);
+                      job.index_size, job.n, validated);
     };
     const size_t unit = unit_bits & -unit_bits;
     return unit == sizeof(uint4) ? move_as(uint4()) : with_width(unit, move_as);

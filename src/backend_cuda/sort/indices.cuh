@@ -14,8 +14,8 @@ struct Permutation {
     int64_t n;
 };
 
-// values[i] = values[index[i]], by way of the spare. With a validation, only inside good segments.
+// values[i] = values[index[i]], by way of the spare. With offsets, only inside good segments.
 parprim_status permute(const Session &session, const Permutation &permutation,
-                       const OffsetValidation *validation);
+                       const ValidatedOffsets &validated);
 
 } // namespace pp

@@ -1,7 +1,8 @@
 // The GPU's sort, sort_by_key, argsort and segmented sorts: stable, in either direction, and with
 // every bit of a key kept. This file chooses the method.
 //
-// A flat sort of keys of up to 32 bits is a onesweep LSD radix sort (onesweep/). All others bin
+// A flat sort of keys of up to 32 bits is a onesweep LSD radix sort (onesweep/), unless one block
+// does it sooner (block/small_array.cu). All others bin
 // their segments by length, as in Hou and others, "Fast segmented sort on GPUs" (2017). A segment
 // goes to a few lanes (network/), to a block (block/) or, if it does not fit on chip, to a sample
 // sort (sample/). The host knows no length, so it launches every step that the array's size leaves
@@ -25,16 +26,19 @@ namespace
 constexpr int64_t most_items = 16'000'000'000;
 static_assert(most_items / longest_in_list(on_chip_lists - 2) >> OnChipSegment::piece_bits == 0);
 
-Sort describe(Session &session, parprim_type key_type, bool descending, size_t value_size,
-              int64_t n)
+// `arrays` has its members set from `in_keys` to `value_size`.
+Sort describe(pp_call *call, Arrays arrays, pp_sort_order order, int64_t n,
+              const pp_segments &segments = {})
 {
-    Sort sort = {session, {}, n};
-    Arrays &arrays = sort.arrays;
-    arrays.key_size = pp_type_size(key_type);
-    arrays.value_size = value_size;
-    arrays.is_float = pp_is_float(key_type) && !pp_is_half(key_type);
-    arrays.half_infinity = pp_half_infinity(key_type);
-    arrays.flip = pp_rank_flip(key_type, descending);
+    Session &session = Session::enqueuing(call);
+    arrays.key_size = pp_type_size(order.key_type);
+    arrays.is_in_place = arrays.in_keys == arrays.out_keys && arrays.in_values == arrays.out_values;
+    arrays.is_float = pp_is_float(order.key_type) && !pp_is_half(order.key_type);
+    arrays.half_infinity = pp_half_infinity(order.key_type);
+    arrays.flip = pp_rank_flip(order.key_type, order.descending);
+    if (segments.count)
+        arrays.offsets = {segments.offsets, segments.count, segments.type, segments.base};
+    Sort sort = {session, arrays, n};
     sort.first_list = arrays.keys_are_words() ? 2 : 1;
     sort.last_list = last_list(session, arrays);
     sort.lists.longest_on_chip = longest_in_list(sort.last_list);
@@ -47,15 +51,14 @@ bool fits_on_chip(const Sort &sort)
 }
 
 // An array of 32-bit keys that fits on chip is usually done sooner by a block. With indices, a
-// single tile of the onesweep has the better worst case once it is a few thousand long.
+// single tile of the onesweep has the better worst case, once the array is not small.
 bool suits_onesweep(const Sort &sort)
 {
-    constexpr int longest_for_a_block = 2048;
     const Arrays &arrays = sort.arrays;
     if (arrays.key_size > most_digits || sort.n > most_onesweep_items)
         return false;
     return arrays.key_size < most_digits || !fits_on_chip(sort) ||
-           (arrays.value_size && sort.n > longest_for_a_block && sort.n <= longest_single_tile);
+           (arrays.value_size && sort.n > longest_small_array && sort.n <= longest_single_tile);
 }
 
 // Kernels record their methods only for a call that will wait anyway.
@@ -98,10 +101,7 @@ class BinnedSort
             sample_sort.emplace(sort, !validation, segments.count);
     }
 
-    const OffsetValidation *segments() const { return validation ? &*validation : nullptr; }
-
-    // The spare values have room for `spare_value_size` bytes each.
-    void arrange(Layout &layout, size_t spare_value_size)
+    void arrange(Layout &layout)
     {
         if (logs_device_methods(sort.session))
             sort.log = layout.add<unsigned>(1);
@@ -113,11 +113,8 @@ class BinnedSort
             validation->arrange(layout);
         if (sample_sort) {
             sample_sort->arrange(layout);
-            sort.arrays.keys[1] = layout.add<char>(sort.n * sort.arrays.key_size);
-            if (sort.arrays.drops_keys)
-                sort.arrays.keys[0] = layout.add<char>(sort.n * sort.arrays.key_size);
+            sort.arrange_work_arrays(layout);
         }
-        sort.arrays.values[1] = layout.add<char>(sort.n * spare_value_size);
     }
 
     parprim_status run()
@@ -127,7 +124,8 @@ class BinnedSort
             PP_TRY(session.check(cudaMemsetAsync(sort.log, 0, sizeof(*sort.log), session.stream)));
         if (validation) {
             PP_TRY(validation->run(sort.session, sort.lists.counters, sizeof(Counters)));
-            PP_TRY(sort_short_segments(sort, *validation));
+            sort.validated = *validation;
+            PP_TRY(sort_short_segments(sort));
             if (sort.most_segments[0])
                 PP_TRY(sort_subwarp_segments(sort));
             if (sort.most_segments[1] && sort.arrays.keys_are_words())
@@ -150,37 +148,37 @@ class BinnedSort
 // Sorts keys with values that move as words, or with none.
 parprim_status sort_directly(Sort &sort, const pp_segments &segments)
 {
-    if (!segments.count && suits_onesweep(sort))
-        return onesweep_sort(sort.session, sort.arrays, sort.n);
-    if (!segments.count && sort.arrays.keys_are_words() && fits_on_chip(sort))
-        return sort_words_in_one_block(sort);
+    if (!segments.count) {
+        if (suits_onesweep(sort))
+            return onesweep_sort(sort);
+        if (sort.arrays.keys_are_words() && fits_on_chip(sort))
+            return sort_words_in_one_block(sort);
+        if (sort.n <= longest_small_array)
+            return sort_small_array(sort);
+    }
     BinnedSort binned(sort, segments);
     if (segments.count || !fits_on_chip(sort) || logs_device_methods(sort.session))
-        PP_TRY(take_scratch(sort.session, [&](Layout &layout) {
-            binned.arrange(layout, fits_on_chip(sort) ? 0 : sort.arrays.value_size);
-        }));
+        PP_TRY(take_scratch(sort.session, [&](Layout &layout) { binned.arrange(layout); }));
     return binned.run();
 }
 
-// Sorts the keys with their positions, and then moves each value once.
-parprim_status sort_by_index(Sort &sort, const pp_sort_args &args)
+// Sorts the keys with their positions, and then permutes the values.
+parprim_status sort_by_index(pp_call *call, const pp_sort_args &args)
 {
-    const size_t index_size = sort.arrays.value_size;
-    BinnedSort binned(sort, args.segments);
-    PP_TRY(take_scratch(sort.session, [&](Layout &layout) {
-        binned.arrange(layout, std::max(index_size, args.value_size));
-        sort.arrays.values[0] = layout.add<char>(sort.n * index_size);
+    const size_t index_size = args.n <= UINT32_MAX ? 4 : 8;
+    void *index, *spare;
+    PP_TRY(take_scratch(Session::enqueuing(call), [&](Layout &layout) {
+        index = layout.add<char>(args.n * index_size);
+        spare = layout.add<char>(args.n * std::max(index_size, args.value_size));
     }));
-    if (!sort.n)
-        return binned.run();
-
-    void *const index = sort.arrays.values[0];
-    const pp_sequence_args positions = {index_size == 4 ? PARPRIM_U32 : PARPRIM_U64, index, sort.n};
-    PP_TRY(sequence(sort.session.call, &positions));
-    PP_TRY(binned.run());
-    return permute(sort.session,
-                   {args.values, sort.arrays.values[1], args.value_size, index, index_size, sort.n},
-                   binned.segments());
+    Sort sort = describe(call, {args.keys, nullptr, args.keys, index, 0, 0, int(index_size)},
+                         {args.key_type, args.descending}, args.n, args.segments);
+    sort.spare_values = spare;
+    PP_TRY(sort_directly(sort, args.segments));
+    if (!args.n)
+        return PARPRIM_OK;
+    return permute(sort.session, {args.values, spare, args.value_size, index, index_size, args.n},
+                   sort.validated);
 }
 
 parprim_status check_size(const pp_call *call, int64_t n)
@@ -202,13 +200,13 @@ bool is_machine_word(const void *values, size_t size)
 parprim_status sort(pp_call *call, const pp_sort_args *args)
 {
     PP_TRY(check_size(call, args->n));
-    const bool by_index = args->value_size && !is_machine_word(args->values, args->value_size);
-    const size_t moved_size = !by_index ? args->value_size : args->n <= UINT32_MAX ? 4 : 8;
+    if (args->value_size && !is_machine_word(args->values, args->value_size))
+        return sort_by_index(call, *args);
+    void *const values = args->value_size ? args->values : nullptr;
     Sort sort =
-        describe(Session::enqueuing(call), args->key_type, args->descending, moved_size, args->n);
-    sort.arrays.keys[0] = args->keys;
-    sort.arrays.values[0] = args->values;
-    return by_index ? sort_by_index(sort, *args) : sort_directly(sort, args->segments);
+        describe(call, {args->keys, values, args->keys, values, 0, 0, int(args->value_size)},
+                 {args->key_type, args->descending}, args->n, args->segments);
+    return sort_directly(sort, args->segments);
 }
 
 parprim_status segmented_sort(pp_call *call, const pp_sort_args *args)
@@ -216,23 +214,22 @@ parprim_status segmented_sort(pp_call *call, const pp_sort_args *args)
     return sort(call, args);
 }
 
-parprim_status argsort_with_keys(pp_call *call, const pp_argsort_args &args, void *sorted_keys,
-                                 const pp_segments &segments)
+parprim_status sort_copy(pp_call *call, const SortedCopy &copy)
 {
-    PP_TRY(check_size(call, args.n));
-    Sort sort =
-        describe(Session::enqueuing(call), args.key_type, args.descending, args.index_size, args.n);
-    sort.arrays.keys[0] = sorted_keys;
-    sort.arrays.values[0] = args.index;
-    sort.arrays.argsort_keys = args.keys;
-    sort.arrays.index_base = args.base;
-    sort.arrays.drops_keys = !sorted_keys;
-    return sort_directly(sort, segments);
+    PP_TRY(check_size(call, copy.n));
+    const bool is_whole = !copy.segments.count && copy.k == copy.n;
+    const Arrays arrays = {copy.keys,       copy.values,           copy.out_keys,
+                           copy.index.data, is_whole ? 0 : copy.k, copy.index.base,
+                           copy.index.size};
+    Sort sort = describe(call, arrays, copy.order, copy.n, copy.segments);
+    return sort_directly(sort, copy.segments);
 }
 
 parprim_status argsort(pp_call *call, const pp_argsort_args *args)
 {
-    return argsort_with_keys(call, *args, nullptr, {});
+    SortedCopy copy = {{args->key_type, args->descending}, args->keys, args->n, args->n};
+    copy.index = {args->index, int32_t(args->index_size), args->base};
+    return sort_copy(call, copy);
 }
 
 } // namespace pp

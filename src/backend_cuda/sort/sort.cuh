@@ -6,9 +6,20 @@
 namespace pp
 {
 
-// An argsort that also writes the keys in their sorted order, unless `sorted_keys` is null. With
-// segments it must not be null, and nothing is written for a segment of one key.
-parprim_status argsort_with_keys(pp_call *call, const pp_argsort_args &args, void *sorted_keys,
-                                 const pp_segments &segments);
+// The first k sorted keys of each segment and their indices, as pp_partial_sort_args describes
+// them. One of the outputs may be null, and k is not 0. An output overlaps no input, unless the
+// whole sort is in place.
+struct SortedCopy {
+    pp_sort_order order;
+    const void *keys;
+    int64_t n, k;
+    void *out_keys;
+    pp_positions index;
+    pp_segments segments;
+    const void *values; // null, or what goes out for each key in place of its position
+};
+
+// It writes the outputs only once nothing can fail.
+parprim_status sort_copy(pp_call *call, const SortedCopy &copy);
 
 } // namespace pp

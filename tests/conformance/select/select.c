@@ -112,6 +112,15 @@ Test(select, hard_orders_in_one_array)
     check_hard_orders(CALL_nth_elements, n, 0, 3);
 }
 
+/* The sort drops the buckets past the k-th key at each of its levels, and cuts the one that holds
+ * it, whether that bucket's keys are equal or not. */
+Test(select, hard_orders_with_a_large_k)
+{
+    const int64_t length = by_size(40000, 560000, 560000);
+    check_hard_orders(CALL_partial_sort, length, 0, length - length / 3);
+    check_hard_orders(CALL_segmented_partial_sort, 2 * length + 70, length, length / 3);
+}
+
 /* A segment that is too short to select from goes to whichever sort serves its length. */
 Test(select, whole_segments_of_every_size_class)
 {

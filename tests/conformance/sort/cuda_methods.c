@@ -97,10 +97,23 @@ static void check_segments(const char *recipe, int64_t length, call_kind call, c
     expect_on_gpu(method);
 }
 
+/* Each count of items for a thread, with threads to spare and without, and the least and the
+ * greatest ranks, which a search must tell from its padding. */
+Test(sort_cuda_methods, a_small_array_is_merged_by_ranking)
+{
+    static const int64_t sizes[] = {2, 33, 1000, 1024, 1025, 2048, 2049, 2560};
+    for (int i = 0; i < COUNT(sizes); i++) {
+        check_flat("u64+log:64+extremes:4", sizes[i], "merge sort by ranking");
+        check_flat("f64+tanh:9+nans:3", sizes[i], "merge sort by ranking");
+        check(any_case(CALL_argsort, i % 2 ? PARPRIM_I32 : PARPRIM_F32, sizes[i]));
+        expect_on_gpu("merge sort by ranking");
+    }
+}
+
 Test(sort_cuda_methods, evenly_spread_keys_are_interpolated)
 {
-    check_flat("u64+uniform:64", 4000 + any_size(600), "block interpolation sort");
-    check_flat("i64+uniform:6", 4000 + any_size(600), "block interpolation sort");
+    check_flat("u64+uniform:64", 4100 + any_size(500), "block interpolation sort");
+    check_flat("i64+uniform:6", 4100 + any_size(500), "block interpolation sort");
     check_segments("u32+uniform:32", 1153, CALL_segmented_sort, "block interpolation sort");
     check_segments("f32+unit", 2304, CALL_segmented_sort, "block interpolation sort");
     check_segments("u16+uniform:16", 289, CALL_segmented_sort_by_key, "block interpolation sort");
@@ -108,21 +121,21 @@ Test(sort_cuda_methods, evenly_spread_keys_are_interpolated)
 
 Test(sort_cuda_methods, crowded_keys_of_few_digits_get_a_radix_sort)
 {
-    check_flat("u64+log:30", 4000 + any_size(600), "block radix sort");
+    check_flat("u64+log:30", 4100 + any_size(500), "block radix sort");
     check_segments("u32+log:32", 2304, CALL_segmented_sort, "block radix sort");
     check_segments("i32+log:30+signs", 1153, CALL_segmented_sort_by_key, "block radix sort");
 }
 
 Test(sort_cuda_methods, crowded_keys_of_many_digits_are_merged)
 {
-    check_flat("u64+log:62", 4000 + any_size(600), "block merge sort");
-    check_flat("f64+tanh:9+nans:4", 4000 + any_size(600), "block merge sort");
+    check_flat("u64+log:62", 4100 + any_size(500), "block merge sort");
+    check_flat("f64+tanh:9+nans:4", 4100 + any_size(500), "block merge sort");
 }
 
 /* The clusters are small enough for their bins, and a prefix cannot tell their keys apart. */
 Test(sort_cuda_methods, keys_that_differ_only_beyond_their_prefixes)
 {
-    enum { N = 4096 };
+    enum { N = 4608 };
     static uint64_t keys[N];
     for (uint64_t cluster = 2; cluster <= 32; cluster *= 16) {
         for (uint64_t i = 0; i < N; i++)
@@ -192,19 +205,25 @@ Test(sort_cuda_unlucky, a_defeated_sample_still_sorts)
 {
     enum { N = 30000 };
     static uint64_t keys[N];
-    for (int turn = 0; turn < 8; turn++) {
-        /* Narrow keys come here only with values that move by index. */
-        const bool is_narrow = turn >= 6;
+    for (int turn = 0; turn < 12; turn++) {
+        /* Narrow keys come here only in a segment. */
+        const bool is_narrow = turn >= 10, is_partial = turn >= 6 && !is_narrow;
         const parprim_type type = is_narrow ? PARPRIM_U16 : turn % 2 ? PARPRIM_F64 : PARPRIM_U64;
         for (uint64_t i = 0; i < N; i++)
             store(type, keys, (int64_t)i, 0x8000 + i * 0x9e3779b1 % 0x7fff);
-        /* Buckets are shorter on a GPU with little shared memory. */
-        defeat_the_sample(type, keys, N, 2048);
-        defeat_the_sample(type, keys, N, 1024);
-        test_case c = any_case(is_narrow ? CALL_sort_by_key : next_sort(), type, N);
+        /* A segment's buckets are shorter, and so are all on a GPU with little shared memory. */
+        defeat_the_sample(type, keys, N, is_narrow ? 1536 : 2048);
+        defeat_the_sample(type, keys, N, is_narrow ? 768 : 1024);
+        test_case c = any_case(is_narrow    ? CALL_segmented_sort_by_key
+                               : is_partial ? CALL_partial_sort
+                                            : next_sort(),
+                               type, N);
+        if (is_partial)
+            c.n_other = N - 1 - 7000 * (turn - 6);
+        if (is_narrow)
+            c.shape = EQUAL_LENGTHS, c.length = N, c.margins = false;
         c.pattern = keys;
         c.pattern_length = N;
-        c.value_size = is_narrow ? 12 : c.value_size;
         check(c);
         expect_method("oversized bucket");
     }

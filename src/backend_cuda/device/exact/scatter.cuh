@@ -45,13 +45,13 @@ struct Bins {
     }
 };
 
-// The copy of a float sum's items that is then sorted by key.
+// A float sum's keys, by which it is then sorted, and its items if those are a map.
 template <class Key, class Item>
 struct DepositCopy {
     static constexpr int threads = 256, batch = 4;
 
     Key *keys;
-    Item *items;
+    Item *items; // or null
 
     // For all threads of the grid. After a bad index, every item gets the key that names no output.
     template <class LoadIndex, class Load>
@@ -62,13 +62,16 @@ struct DepositCopy {
         Item own_items[batch];
 #pragma unroll
         for (int i = 0; i < batch; i++)
-            own_items[i] = load(min(first + i * threads, bins.n - 1));
+            own_items[i] = items ? load(min(first + i * threads, bins.n - 1)) : 0;
         bins.load(first, threads, own_keys);
         const bool has_passed = !passed || *passed;
 #pragma unroll
         for (int i = 0; i < batch; i++)
-            if (const int64_t at = first + i * threads; at < bins.n)
-                keys[at] = has_passed ? own_keys[i] : bins.bound, items[at] = own_items[i];
+            if (const int64_t at = first + i * threads; at < bins.n) {
+                keys[at] = has_passed ? own_keys[i] : bins.bound;
+                if (items)
+                    items[at] = own_items[i];
+            }
     }
 };
 
@@ -129,16 +132,34 @@ struct ScatterOutputs {
     Op op;
     void *out;
     int size;
+    uint64_t bytes;
+    // An output of 1 or 2 bytes changes within its aligned word. These two stand in for the first
+    // word and the last, if those reach outside the array.
+    Word *edges;
+
+    PP_HOST_DEVICE bool has_edges() const { return (uintptr_t(out) | bytes) % sizeof(T); }
+
+    // For 2 * sizeof(T) threads: copies the array's bytes to the edges, or back.
+    PP_DEVICE void copy_edges(bool back) const
+    {
+        const uint64_t at =
+            threadIdx.x < sizeof(T) ? threadIdx.x : bytes + threadIdx.x - 2 * sizeof(T);
+        if (at >= bytes)
+            return;
+        char *const own = static_cast<char *>(out) + at;
+        char *const held =
+            reinterpret_cast<char *>(word_of(uintptr_t(own))) + uintptr_t(own) % sizeof(T);
+        *(back ? own : held) = *(back ? held : own);
+    }
 
     PP_DEVICE void update(uint64_t bin, T entered) const
     {
         if (size == sizeof(T) && update_natively(static_cast<Word *>(out) + bin, op.leave(entered)))
             return;
-        // An output of 1 or 2 bytes changes within its aligned word.
         const uintptr_t address = uintptr_t(out) + bin * size;
         const int shift = address % sizeof(T) * 8;
         const T ones = ~T(0) >> 8 * (sizeof(T) - size);
-        change_atomically(reinterpret_cast<Word *>(address - address % sizeof(T)), [&](T word) {
+        change_atomically(word_of(address), [&](T word) {
             const T before = word >> shift & ones;
             return word ^ ((before ^ op.leave(Op::combine(op.enter(before), entered))) & ones)
                               << shift;
@@ -146,6 +167,14 @@ struct ScatterOutputs {
     }
 
   private:
+    PP_DEVICE Word *word_of(uintptr_t address) const
+    {
+        const uintptr_t word = address - address % sizeof(T);
+        return word < uintptr_t(out)                       ? edges
+               : word + sizeof(T) > uintptr_t(out) + bytes ? edges + 1
+                                                           : reinterpret_cast<Word *>(word);
+    }
+
     // False if the operator has no such instruction.
     PP_DEVICE bool update_natively(Word *output, Word value) const
     {

@@ -1,4 +1,4 @@
-// Sorts each segment of a list with one block, into the caller's array.
+// Sorts each segment of a list with one block, into the output.
 //
 // A block gathers a segment or a bucket into shared memory, sorts it there (block_sort.cuh) and
 // writes it. A piece of a bucket that is too long, or whose keys are equal, is only moved. One
@@ -36,16 +36,23 @@ PP_DEVICE void describe(const BlockSort &job, OnChipSegment segment, Task<Rank> 
 {
     task.kind = task.sort;
     task.length = segment.length();
-    if (!segment.is_bucket()) {
-        task.move = {{{segment.start()}}, segment.start(), Move::input};
-        return;
-    }
+    const auto to_output = [&](const TileSource &source, Move::Array from, Destination to) {
+        task.move = {source, to.start, to.wanted_of(task.length), from, Move::output};
+    };
+    if (!segment.is_bucket())
+        return to_output({{job.arrays.start_of(segment.id())}}, Move::input,
+                         job.arrays.destination_of(segment.id()));
+
     const Bucket bucket = job.listed.buckets[segment.bucket()];
     const int64_t skipped = int64_t(segment.piece()) * job.longest_on_chip;
-    task.move = {
-        {bucket.runs, skipped, job.listed.tile_length}, bucket.start + skipped, Move::spare};
-    if (bucket.is_equal || bucket.length > job.longest_on_chip)
+    const TileSource source = {bucket.runs, skipped, job.listed.tile_length};
+    to_output(source, Move::spare, bucket.destination.after(skipped));
+    if (bucket.is_equal) {
         task.kind = bucket.is_one_key(job.arrays, task.key) ? task.fill : task.copy;
+    } else if (bucket.length > job.longest_on_chip) {
+        task.kind = task.copy;
+        task.move = {source, bucket.start + skipped, task.length, Move::spare, Move::work};
+    }
 }
 
 // For all threads.
@@ -56,11 +63,12 @@ PP_DEVICE void write_sorted_keys(const Arrays &arrays, const Move &move, const T
     const bool has_keys = sorted.has == sorted.tying_ranks;
     (has_keys ? KeyOrder<Rank>{} : arrays.order<Rank>()).with_rank([&](auto order) {
         if (sizeof(Rank) == 4 && sorted.has == sorted.distances)
-            write_tile(tile, arrays.keys_at<Rank>(false, move.start), [&](int at) {
-                return key_of(order, Rank(tile.words()[at] + sorted.least));
-            });
+            write_items(
+                move.written, static_cast<Rank *>(arrays.out_keys) + move.start,
+                [&](int at) { return key_of(order, Rank(tile.words()[at] + sorted.least)); });
         else
-            move.write_keys<Rank>(arrays, tile, [&](Rank held) { return key_of(order, held); });
+            move.write_held_keys<Rank>(arrays, tile,
+                                       [&](Rank held) { return key_of(order, held); });
     });
 }
 
@@ -75,7 +83,7 @@ PP_DEVICE void sort_segment(const BlockSort &job, const Task<Rank> &task,
         move.start_keys<Rank>(arrays, tile);
     describe_next();
     if (task.kind == task.fill)
-        return move.fill_keys(arrays, tile, task.key);
+        return move.write_keys<Rank>(arrays, [key = task.key](int) { return key; });
     finish_gather();
 
     SortedTile<Rank> sorted = {SortedTile<Rank>::tying_ranks};
@@ -84,8 +92,7 @@ PP_DEVICE void sort_segment(const BlockSort &job, const Task<Rank> &task,
     else
         sorted = sort_tile(tile, arrays.order<Rank>(), arrays.keys_are_words(), job.log);
 
-    // Keys that are dropped are done with, but for those of an oversized bucket.
-    if (task.kind == task.copy || !arrays.drops_keys) {
+    if (move.target_keys(arrays)) {
         if (task.kind == task.sort && sorted.has == sorted.tying_ranks) {
             move.start_keys<Rank>(arrays, tile);
             finish_gather();
@@ -157,14 +164,9 @@ parprim_status sort_block_segments(const Sort &sort, ListedBuckets buckets)
 
 parprim_status sort_in_one_block(const Sort &sort)
 {
-    // Alone on the GPU, a segment is done soonest by many threads with few items each.
-    constexpr int few_items = 6;
-    int list = 1;
-    while (sort.n > threads_for_list(list) * few_items && list < sort.last_list)
-        list++;
     BlockSort job = {};
     job.only = OnChipSegment::at(0, sort.n);
-    return run(sort, list, {1}, job);
+    return run(sort, sort.last_list, {1}, job);
 }
 
 } // namespace pp

@@ -21,4 +21,8 @@ parprim_status sort_block_segments(const Sort &sort, ListedBuckets buckets);
 // Sorts a whole array that fits on chip.
 parprim_status sort_in_one_block(const Sort &sort);
 
+// The same, for an array of 1 to this many items.
+constexpr int longest_small_array = 2560;
+parprim_status sort_small_array(const Sort &sort);
+
 } // namespace pp

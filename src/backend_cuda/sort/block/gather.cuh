@@ -1,8 +1,9 @@
 // Moves a tile between global and shared memory.
 //
 // The sample sort leaves a bucket as one run in each tile of its segment, so a block gathers its
-// items from runs of any lengths. It lists those that are not empty, and each lane walks that list
-// as it copies, so that all lanes have work however the items are spread. Writes are contiguous.
+// items from runs of any lengths. It lists those that are not empty, and each warp takes an equal
+// stretch of the items. A warp copies long runs one by one. Where they are short, each lane walks
+// the list as it copies, so that all lanes have work. Writes are contiguous.
 #pragma once
 
 #include "backend_cuda/sort/block/tile.cuh"
@@ -102,26 +103,64 @@ struct ItemArray {
             for_group(exists, [&](int i, int step) { start_copy(dst + step, src + offsets[i]); });
         });
     }
+
+    // For whole warps. Starts to copy `count` items from `first` on to the tile's from `at` on.
+    template <class Stored>
+    PP_DEVICE void start_run(int at, int first, int count) const
+    {
+        constexpr int batch = 4, step = batch * warp_size;
+        Held<Stored> *dst = Tile::items<Held<Stored>>() + at + lane_id();
+        const Stored *src = static_cast<const Stored *>(items) + (first + lane_id());
+#pragma unroll 1
+        for (int left = count - lane_id(); left > 0; left -= step, dst += step, src += step) {
+#pragma unroll
+            for (int i = 0; i < step; i += warp_size)
+                if (i < left)
+                    start_copy(dst + i, src + i);
+        }
+    }
+};
+
+// A warp's stretch of the striped arrangement.
+struct Stretch {
+    int begin, end;
+
+    PP_DEVICE explicit Stretch(int length)
+    {
+        const Striped own(length);
+        begin = own.first - lane_id();
+        end = min(begin + own.rounds * warp_size, length);
+    }
 };
 
 PP_DEVICE void start_contiguous(const Tile &tile, ItemArray array)
 {
+    const Stretch own(tile.length);
+    with_width(array.item_size, [&](auto type) {
+        array.start_run<decltype(type)>(own.begin, own.begin, own.end - own.begin);
+    });
+}
+
+// These two take the batch's items from `begin` to `end`. The tile starts at item `shift`.
+template <class Stored>
+PP_DEVICE void start_long_runs(const RunBatch &batch, int begin, int end, int shift,
+                               ItemArray array)
+{
+    const Stretch own(end - begin);
+    const int last = begin + own.end;
+    int item = begin + own.begin;
 #pragma unroll 1
-    for (int first = first_in_group(0); first < tile.length; first += group_items * blockDim.x) {
-        int offsets[group_items];
-#pragma unroll
-        for (int i = 0; i < group_items; i++)
-            offsets[i] = first + i * warp_size;
-        array.start_copies(first, offsets,
-                           [&](int i) { return i * warp_size < tile.length - first; });
+    for (const int2 *listed = batch.find(item); item < last; listed++) {
+        const int2 run = *listed;
+        array.start_run<Stored>(item - shift, item + run.y, min(run.x, last) - item);
+        item = run.x;
     }
 }
 
-// The tile's first item is item `shift` of the batch.
-PP_DEVICE void start_batch(const Tile &tile, const RunBatch &batch, int shift, ItemArray array)
+PP_DEVICE void start_short_runs(const RunBatch &batch, int begin, int end, int shift,
+                                ItemArray array)
 {
-    const int begin = max(shift, 0);
-    const Striped own(min(shift + tile.length, batch.items) - begin);
+    const Striped own(end - begin);
     if (own.left <= 0)
         return;
     const int last = begin + own.first + own.left - 1;
@@ -140,6 +179,19 @@ PP_DEVICE void start_batch(const Tile &tile, const RunBatch &batch, int shift, I
         array.start_copies(first - shift, offsets,
                            [&](int i) { return i * warp_size <= last - first; });
     }
+}
+
+PP_DEVICE void start_batch(const Tile &tile, const RunBatch &batch, int shift, ItemArray array)
+{
+    constexpr int shortest_long_run = 24;
+    const int begin = max(shift, 0), end = min(shift + tile.length, batch.items);
+    // Narrow items are not copied asynchronously, so each run would wait for the one before.
+    if (array.item_size < 4 || batch.items < shortest_long_run * batch.listed)
+        start_short_runs(batch, begin, end, shift, array);
+    else if (array.item_size == 4)
+        start_long_runs<uint32_t>(batch, begin, end, shift, array);
+    else
+        start_long_runs<uint64_t>(batch, begin, end, shift, array);
 }
 
 // For all threads. Starts to load the tile from `array`.
@@ -165,39 +217,29 @@ PP_DEVICE void finish_gather()
     __syncthreads();
 }
 
-// For all threads. Writes item_at(position) for the whole tile. The first few items go apart, so
-// that each warp then writes whole sectors: a part of one costs more.
+// For all threads. Writes item_at(position) for each position below the length. The first few items
+// go apart, so that each warp then writes whole sectors: a part of one costs more.
 template <class Stored, class ItemAt>
-PP_DEVICE void write_tile(const Tile &tile, Stored *dst, ItemAt item_at)
+PP_DEVICE void write_items(int length, Stored *dst, ItemAt item_at)
 {
-    const int head = min(int(-uintptr_t(dst) / sizeof(Stored) % warp_size), tile.length);
+    const int head = min(int(-uintptr_t(dst) / sizeof(Stored) % warp_size), length);
     if (threadIdx.x < head)
         dst[threadIdx.x] = item_at(threadIdx.x);
     dst += head;
     __builtin_assume(__isGlobal(dst));
     for_each_item(
-        tile.length - head, [&](int at) { return item_at(head + at); },
+        length - head, [&](int at) { return item_at(head + at); },
         [&](int at, Stored item) { dst[at] = item; });
-}
-
-// The same, with what `convert` makes of each index in the tile's order.
-template <class Stored, class Convert>
-PP_DEVICE void write_in_order(const Tile &tile, Stored *dst, Convert convert)
-{
-    const uint16_t *const order = tile.order();
-    write_tile(tile, dst, [&](int at) { return convert(order[at]); });
 }
 
 // One tile's way from one array to another, or back to the same.
 struct Move {
-    // The input is the caller's array before anything was written to it. It differs from that array
-    // only in an argsort.
-    enum From : uint8_t { input, callers, spare };
+    enum Array : uint8_t { input, work, spare, output };
 
     TileSource source;
     int64_t start; // of the destination
-    From from;
-    bool to_spare;
+    int written;   // items, of the first in the tile's order
+    Array from, to;
 
     // For all threads.
     template <class Key>
@@ -215,24 +257,22 @@ struct Move {
                            length * arrays.key_size);
     }
 
-    // For all threads. `convert` makes a key of what the tile holds.
-    template <class Key, class Convert>
-    PP_DEVICE void write_keys(const Arrays &arrays, const Tile &tile, Convert convert) const
+    // For all threads. Writes key_at(position).
+    template <class Key, class KeyAt>
+    PP_DEVICE void write_keys(const Arrays &arrays, KeyAt key_at) const
     {
+        void *const keys = target_keys(arrays);
         with_stored<Key>(arrays.key_size, [&](auto type) {
-            write_in_order(tile, arrays.keys_at<decltype(type)>(to_spare, start),
-                           [&](int index) { return convert(tile.items<Key>()[index]); });
+            write_items(written, static_cast<decltype(type) *>(keys) + start, key_at);
         });
     }
 
-    // For all threads.
-    template <class Key>
-    PP_DEVICE void fill_keys(const Arrays &arrays, const Tile &tile, Key key) const
+    // For all threads. `convert` makes a key of what the tile holds.
+    template <class Key, class Convert>
+    PP_DEVICE void write_held_keys(const Arrays &arrays, const Tile &tile, Convert convert) const
     {
-        with_stored<Key>(arrays.key_size, [&](auto type) {
-            write_tile(tile, arrays.keys_at<decltype(type)>(to_spare, start),
-                       [&](int) { return key; });
-        });
+        const uint16_t *const order = tile.order();
+        write_keys<Key>(arrays, [&](int at) { return convert(tile.items<Key>()[order[at]]); });
     }
 
     // For all threads. The values take the keys' place in shared memory.
@@ -241,30 +281,34 @@ struct Move {
         if (!arrays.value_size)
             return;
         __syncthreads();
-        if (!numbers_values(arrays)) {
-            start_gather(tile, source,
-                         {arrays.values_at<char>(from == spare, 0), arrays.value_size});
+        const void *const values =
+            from == input ? arrays.in_values : arrays.values_at<char>(from == spare, 0);
+        if (values) {
+            start_gather(tile, source, {values, arrays.value_size});
             finish_gather();
         }
+        const uint16_t *const order = tile.order();
+        void *const target =
+            to == output ? arrays.out_values : arrays.values_at<char>(to == spare, 0);
         with_width(arrays.value_size, [&](auto type) {
             using Value = decltype(type);
-            Value *const dst = arrays.values_at<Value>(to_spare, start);
-            if (sizeof(Value) >= 4 && numbers_values(arrays)) {
+            Value *const dst = static_cast<Value *>(target) + start;
+            if (sizeof(Value) >= 4 && from == input && !arrays.in_values) {
                 const Value first = arrays.index_base + source.runs.origin + source.skipped;
-                return write_in_order(tile, dst, [&](int index) { return first + index; });
+                return write_items(written, dst, [&](int at) { return first + order[at]; });
             }
-            write_in_order(tile, dst, [&](int index) { return tile.items<Held<Value>>()[index]; });
+            write_items(written, dst, [&](int at) { return tile.items<Held<Value>>()[order[at]]; });
         });
     }
 
     PP_DEVICE const void *source_keys(const Arrays &arrays) const
     {
-        return from == input ? arrays.given_keys() : arrays.keys_at<char>(from == spare, 0);
+        return from == input ? arrays.in_keys : arrays.keys_at<char>(from == spare, 0);
     }
 
-    PP_DEVICE bool numbers_values(const Arrays &arrays) const
+    PP_DEVICE void *target_keys(const Arrays &arrays) const
     {
-        return from == input && arrays.argsort_keys;
+        return to == output ? arrays.out_keys : arrays.keys_at<char>(to == spare, 0);
     }
 };
 
@@ -272,6 +316,7 @@ struct Move {
 struct Bucket {
     Runs runs;
     int64_t start, length;
+    Destination destination;
     uint64_t rank; // of all its keys, if they are equal
     bool is_equal;
 

@@ -27,8 +27,9 @@ class InterpolationSort
     static constexpr int most_repair_passes = 4;
 
   public:
-    // At least two ranks must differ. If no index is needed, ranks that would not fit beside one
-    // are sorted as words by themselves, and there is no order.
+    // At least two ranks must differ. If no index is needed, the ranks are sorted as words by
+    // themselves and there is no order, unless they have so few values that it takes the index to
+    // spread them over the bins.
     PP_DEVICE InterpolationSort(const Tile &tile, const RankRange<Rank> &range, bool needs_no_index)
         : tile(tile), words(tile.words()), first(threadIdx.x * chunk),
           index_bits(bit_length(uint32_t(tile.length - 1))), least(range.least)
@@ -37,7 +38,7 @@ class InterpolationSort
         const int constant_bits = bit_length(Rank(range.varying & -range.varying)) - 1;
         shift = max(constant_bits, bit_length(span) + index_bits - 32);
         is_exact = shift == constant_bits;
-        if (sizeof(Rank) == 4 && needs_no_index && !is_exact)
+        if (sizeof(Rank) == 4 && needs_no_index && span >> constant_bits >= tile.length)
             shift = index_bits = 0;
         // A little under bins / words, so that rounding cannot reach a bin too many.
         const float limit = (float(uint32_t(span >> shift)) + 1) * float(1 << index_bits);

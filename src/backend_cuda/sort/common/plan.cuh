@@ -10,17 +10,30 @@
 namespace pp
 {
 
-// Index 0 is the caller's array, where everything ends up. Index 1 is the spare.
+// Where some sorted items go in the output, and how many of them are wanted there.
+struct Destination {
+    int64_t start, room;
+
+    PP_DEVICE Destination after(int64_t items) const { return {start + items, room - items}; }
+    PP_DEVICE int wanted_of(int length) const { return min(room, int64_t(length)); }
+};
+
+// Items come from the input, may pass through two work arrays, and end in the output. Work array 0
+// is the output itself where that has room for all items, and work array 1 is the spare.
 struct Arrays {
-    void *keys[2], *values[2];
-    int key_size, value_size; // value_size is 0, 1, 2, 4 or 8
-    uint64_t flip;
-    bool is_float;          // F32 or F64
-    uint16_t half_infinity; // 0 unless the keys are halves
-    // An argsort's keys, which are only read. Its values are their positions, from `index_base`.
-    const void *argsort_keys;
+    // Without `in_values`, any values are the keys' positions, counted from `index_base`.
+    const void *in_keys, *in_values;
+    void *out_keys, *out_values; // `out_keys` is null if nobody wants them
+    // Unless this is 0, the sort is partial: only the first k items of segment s go out, at s * k.
+    int64_t k;
     int index_base;
-    bool drops_keys; // nobody wants them sorted, and keys[0] is scratch
+    int value_size, key_size; // value_size is 0, 1, 2, 4 or 8
+    bool is_in_place;         // so items that are in order need not be written
+    bool is_float;            // F32 or F64
+    uint16_t half_infinity;   // 0 unless the keys are halves
+    uint64_t flip;
+    Offsets offsets;
+    void *keys[2], *values[2];
 
     template <class Key>
     PP_DEVICE KeyOrder<Key> order() const
@@ -44,7 +57,13 @@ struct Arrays {
     // Keys of 32 bits with no values need no index: they are the words that a network sorts.
     PP_HOST_DEVICE bool keys_are_words() const { return key_size == 4 && !value_size; }
 
-    PP_DEVICE const void *given_keys() const { return argsort_keys ? argsort_keys : keys[0]; }
+    // Lists know a caller's segment by an id: its start or, in a partial sort, its number.
+    PP_DEVICE int64_t start_of(int64_t id) const { return k && offsets.data ? offsets[id] : id; }
+
+    PP_DEVICE Destination destination_of(int64_t id) const
+    {
+        return k ? Destination{id * k, k} : Destination{id, INT64_MAX};
+    }
 };
 
 // Items of under 4 bytes are held on chip as 32 bits.
@@ -82,9 +101,9 @@ struct OnChipSegment {
     static constexpr int piece_bits = 22;
     uint64_t bits;
 
-    static PP_HOST_DEVICE OnChipSegment at(int64_t start, int length)
+    static PP_HOST_DEVICE OnChipSegment at(int64_t id, int length)
     {
-        return {uint64_t(start) << 16 | length};
+        return {uint64_t(id) << 16 | length};
     }
 
     static PP_DEVICE OnChipSegment of_bucket(uint64_t bucket, int piece, int length)
@@ -94,13 +113,13 @@ struct OnChipSegment {
 
     PP_DEVICE int length() const { return bits & 0x7fff; }
     PP_DEVICE bool is_bucket() const { return bits >> 15 & 1; }
-    PP_DEVICE int64_t start() const { return bits >> 16; }
-    PP_DEVICE uint32_t bucket() const { return start() >> piece_bits; }
-    PP_DEVICE int piece() const { return start() & ((1 << piece_bits) - 1); }
+    PP_DEVICE int64_t id() const { return bits >> 16; }
+    PP_DEVICE uint32_t bucket() const { return id() >> piece_bits; }
+    PP_DEVICE int piece() const { return id() & ((1 << piece_bits) - 1); }
 };
 
 struct LargeSegment {
-    int64_t start, length;
+    int64_t id, length;
 };
 
 // Segments up to this length are sorted where they are found, with no list.
@@ -174,18 +193,18 @@ struct Lists {
     }
 
     // For whole warps. Adds one of the caller's segments, of any length.
-    PP_DEVICE void add(int64_t start, int64_t length) const
+    PP_DEVICE void add(int64_t id, int64_t length) const
     {
         if (length > longest_on_chip) {
 #pragma unroll
             for (int level = 0; level < most_levels; level++)
                 if (length && length <= longest_for_level[level]) {
                     const auto at = atomicAdd(&counters->levels[level].large_segments, 1);
-                    large_segments[level][at] = {start, length};
+                    large_segments[level][at] = {id, length};
                     length = 0;
                 }
         }
-        add(OnChipSegment::at(start, length), 0);
+        add(OnChipSegment::at(id, length), 0);
     }
 };
 
@@ -206,11 +225,24 @@ struct Sort {
     int first_list; // the first that goes to block/, and so takes buckets
     Lists lists;
     int64_t most_segments[on_chip_lists];
-    unsigned *log; // null, or a bit for each Method that ran
+    unsigned *log;              // null, or a bit for each Method that ran
+    ValidatedOffsets validated; // once that has been launched. A flat array has no offsets
+    void *spare_values;         // null, or room that the sort need not take itself
+
+    void arrange_work_arrays(Layout &layout)
+    {
+        const size_t key_bytes = n * arrays.key_size, value_bytes = n * arrays.value_size;
+        const bool is_partial = arrays.k;
+        arrays.keys[0] =
+            is_partial || !arrays.out_keys ? layout.add<char>(key_bytes) : arrays.out_keys;
+        arrays.values[0] = is_partial ? layout.add<char>(value_bytes) : arrays.out_values;
+        arrays.keys[1] = layout.add<char>(key_bytes);
+        arrays.values[1] = spare_values ? spare_values : layout.add<char>(value_bytes);
+    }
 };
 
 // Sorts the short segments, and lists the others.
-parprim_status sort_short_segments(const Sort &sort, const OffsetValidation &validation);
+parprim_status sort_short_segments(const Sort &sort);
 // Sorts list 0.
 parprim_status sort_subwarp_segments(const Sort &sort);
 // Where the keys are words: sorts a list, right after list 0, or a whole array that fits on chip.

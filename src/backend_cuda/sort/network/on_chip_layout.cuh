@@ -7,11 +7,11 @@
 namespace pp
 {
 
-// Narrow keys are held as 32 bits on chip.
-template <class KeyBits, bool Bare, bool BareFloats = false>
+// Narrow keys are held as 32 bits on chip. A plain sort is in place, and its keys are not halves.
+template <class KeyBits, bool Plain, bool Bare, bool BareFloats = false>
 struct Items {
     using Key = KeyBits;
-    static constexpr bool bare = Bare, bare_floats = BareFloats;
+    static constexpr bool plain = Plain, bare = Bare, bare_floats = BareFloats;
     // What shared memory leaves room for on a multiprocessor, which sets the registers' limit.
     static constexpr int resident_threads = Bare ? 1024 : sizeof(Key) == 4 ? 768 : 512;
 
@@ -20,16 +20,39 @@ struct Items {
     {
         return Bare ? 0 : sizeof(Key) == 8 || value_size == 8 ? 2 : 1;
     }
+
+    // Networks are bound by their instructions and the size of their code, and tests for the other
+    // cases cost them a tenth. So a plain sort's kernels have these members as constants.
+    static PP_DEVICE Arrays specialise(Arrays arrays)
+    {
+        if constexpr (Plain) {
+            arrays.in_keys = arrays.out_keys, arrays.in_values = arrays.out_values;
+            arrays.k = 0, arrays.is_in_place = true, arrays.half_infinity = 0;
+        }
+        return arrays;
+    }
 };
+
+// For keys that are words.
+template <bool Plain, class Visit>
+auto with_word_items(const Arrays &arrays, Visit visit)
+{
+    return arrays.is_float ? visit(Items<uint32_t, Plain, true, true>())
+                           : visit(Items<uint32_t, Plain, true>());
+}
 
 template <class Visit>
 auto with_items(const Arrays &arrays, Visit visit)
 {
-    if (arrays.key_size == 8)
-        return visit(Items<uint64_t, false>());
-    if (!arrays.keys_are_words())
-        return visit(Items<uint32_t, false>());
-    return arrays.is_float ? visit(Items<uint32_t, true, true>()) : visit(Items<uint32_t, true>());
+    const auto choose = [&](auto plain) {
+        if (arrays.key_size == 8)
+            return visit(Items<uint64_t, plain(), false>());
+        if (!arrays.keys_are_words())
+            return visit(Items<uint32_t, plain(), false>());
+        return with_word_items<plain()>(arrays, visit);
+    };
+    return arrays.is_in_place && !arrays.half_infinity ? choose(std::true_type())
+                                                       : choose(std::false_type());
 }
 
 // Four words of padding in 32 keep the threads' vectors in different banks.
@@ -105,7 +128,14 @@ struct OnChipLayout {
     template <int Unrolled = N, class Visit>
     PP_DEVICE void for_striped(Visit visit) const
     {
-        const int left = opaque(length - first_striped());
+        for_first_striped<Unrolled>(length, visit);
+    }
+
+    // The same for the segment's first `count` cells.
+    template <int Unrolled, class Visit>
+    PP_DEVICE void for_first_striped(int count, Visit visit) const
+    {
+        const int left = opaque(count - first_striped());
 #pragma unroll Unrolled
         for (int i = 0; i < N; i++)
             if (i * lanes < left)

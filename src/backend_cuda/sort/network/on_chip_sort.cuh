@@ -1,4 +1,4 @@
-// Sorts one segment in place by a network: on the keys themselves if they are words, and otherwise
+// Sorts one segment by a network: on the keys themselves if they are words, and otherwise
 // on their packed prefixes and indices.
 #pragma once
 

@@ -69,6 +69,11 @@ class PrefixSort
     Rank least;
     int unseen_bits; // low bits of the keys that no packed word has held
 
+    PP_DEVICE int64_t start() const
+    {
+        return arrays.start_of(segment.id());
+    }
+
     PP_DEVICE uint32_t position(uint32_t packed) const
     {
         return packed & ((1u << position_bits) - 1);
@@ -87,12 +92,12 @@ class PrefixSort
         Key *const dst = keys + cells.first_striped();
         Team::sync();
         with_stored<Key>(arrays.key_size, [&](auto type) {
-            const auto *const src = static_cast<const decltype(type) *>(arrays.given_keys()) +
-                                    (segment.start() + cells.first_striped());
+            const auto *const src = static_cast<const decltype(type) *>(arrays.in_keys) +
+                                    (start() + cells.first_striped());
             cells.template for_striped<unrolled>(
                 [&](int, int at) { start_copy(dst + at, src + at); });
         });
-        if (!arrays.argsort_keys)
+        if (Items::plain || arrays.in_values)
             prefetch_values();
         finish_copies();
     }
@@ -129,7 +134,7 @@ class PrefixSort
     {
         constexpr int stride = 64;
         const char *const values =
-            arrays.values_at<char>(false, segment.start() * arrays.value_size);
+            static_cast<const char *>(arrays.in_values) + start() * arrays.value_size;
 #pragma unroll 1
         for (int at = cells.rank * stride; at < cells.length * arrays.value_size;
              at += Team::size() * stride)
@@ -204,47 +209,41 @@ class PrefixSort
         }
     }
 
-    // Writes the segment of `items`, which are in shared memory by position, in sorted order.
-    template <class T, class Held>
-    PP_DEVICE void write_sorted(T *dst, const Held *items) const
+    // Writes item_at(position) for the wanted cells, in sorted order.
+    template <class T, class ItemAt>
+    PP_DEVICE void write_sorted(void *out, ItemAt item_at) const
     {
-        cells.template for_striped<unrolled>(
-            [&](int i, int at) { dst[at] = items[position(cells.striped_word(i))]; });
-    }
-
-    PP_DEVICE void store_indices(int64_t first) const
-    {
-        cells.template for_striped<1>([&](int i, int at) {
-            const int64_t index =
-                arrays.index_base + segment.start() + position(cells.striped_word(i));
-            if (arrays.value_size == 8)
-                *arrays.values_at<uint64_t>(false, first + at) = index;
-            else
-                *arrays.values_at<uint32_t>(false, first + at) = index;
+        const Destination to = arrays.destination_of(segment.id());
+        T *const dst = static_cast<T *>(out) + (to.start + cells.first_striped());
+        cells.template for_first_striped<unrolled>(to.wanted_of(cells.length), [&](int i, int at) {
+            dst[at] = item_at(position(cells.striped_word(i)));
         });
     }
 
     PP_DEVICE void store() const
     {
-        const int64_t first = segment.start() + cells.first_striped();
-        with_stored<Key>(arrays.key_size, [&](auto type) {
-            write_sorted(arrays.keys_at<decltype(type)>(false, first), keys);
-        });
+        if (Items::plain || arrays.out_keys)
+            with_stored<Key>(arrays.key_size, [&](auto type) {
+                write_sorted<decltype(type)>(arrays.out_keys, [&](int at) { return keys[at]; });
+            });
         if (!arrays.value_size)
             return;
-        if (arrays.argsort_keys)
-            return store_indices(first);
 
         with_width(arrays.value_size, [&](auto type) {
             using Value = decltype(type);
+            if (!Items::plain && sizeof(Value) >= 4 && !arrays.in_values) {
+                const Value first = arrays.index_base + start();
+                return write_sorted<Value>(arrays.out_values, [&](int at) { return first + at; });
+            }
             Value *const values = reinterpret_cast<Value *>(keys);
-            const Value *const src = arrays.values_at<Value>(false, first);
+            const Value *const src =
+                static_cast<const Value *>(arrays.in_values) + (start() + cells.first_striped());
             Team::sync();
             cells.template for_striped<unrolled>(
                 [&](int, int at) { start_copy(values + cells.first_striped() + at, src + at); });
             finish_copies();
             Team::sync();
-            write_sorted(arrays.values_at<Value>(false, first), values);
+            write_sorted<Value>(arrays.out_values, [&](int at) { return values[at]; });
         });
     }
 };

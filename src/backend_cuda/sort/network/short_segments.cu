@@ -1,4 +1,4 @@
-// Sorts every segment of up to 64 items in place, and bins the others by length into lists, as in
+// Sorts every segment of up to 64 items, and bins the others by length into lists, as in
 // Hou and others, "Fast segmented sort on GPUs" (2017).
 //
 // A warp takes a batch of neighbouring segments, and sorts the short ones class by class, by
@@ -52,9 +52,10 @@ PP_DEVICE void sort_class(const Arrays &arrays, WarpMemory<Items> &memory, int r
 }
 
 // Keeps the short segments in `batch`. Bit k of the result: this lane has one of k + 1 items.
-PP_DEVICE uint64_t take_batch(const Offsets &offsets, const Lists &lists, int64_t first, int rounds,
+PP_DEVICE uint64_t take_batch(const Arrays &arrays, const Lists &lists, int64_t first, int rounds,
                               OnChipSegment *batch)
 {
+    const Offsets &offsets = arrays.offsets;
     int64_t starts[most_rounds], ends[most_rounds];
 #pragma unroll
     for (int round = 0; round < most_rounds; round++) {
@@ -68,13 +69,14 @@ PP_DEVICE uint64_t take_batch(const Offsets &offsets, const Lists &lists, int64_
 #pragma unroll
     for (int round = 0; round < most_rounds; round++) {
         const int64_t length = ends[round] - starts[round];
+        const int64_t id = arrays.k ? first + round * warp_size + lane_id() : starts[round];
         const bool is_short = length <= longest_short_segment;
-        batch[round * warp_size + lane_id()] =
-            OnChipSegment::at(starts[round], is_short ? length : 0);
-        if (is_short && length)
+        const bool is_kept = is_short && length > arrays.is_in_place;
+        batch[round * warp_size + lane_id()] = OnChipSegment::at(id, is_kept ? length : 0);
+        if (is_kept)
             present |= uint64_t(1) << (length - 1);
         if (__any_sync(all_lanes, !is_short))
-            lists.add(starts[round], is_short ? 0 : length);
+            lists.add(id, is_short ? 0 : length);
     }
     return present;
 }
@@ -85,10 +87,10 @@ PP_DEVICE void prefetch_batch(const Arrays &arrays, int64_t begin, int64_t end)
     constexpr int most_key_bytes = 4096;
     if ((end - begin) * arrays.key_size > most_key_bytes)
         return;
-    prefetch_to_l2(static_cast<const char *>(arrays.given_keys()) + begin * arrays.key_size,
+    prefetch_to_l2(static_cast<const char *>(arrays.in_keys) + begin * arrays.key_size,
                    (end - begin) * arrays.key_size);
-    if (!arrays.argsort_keys)
-        prefetch_to_l2(arrays.values_at<char>(false, begin * arrays.value_size),
+    if (arrays.in_values)
+        prefetch_to_l2(static_cast<const char *>(arrays.in_values) + begin * arrays.value_size,
                        (end - begin) * arrays.value_size);
 }
 
@@ -96,9 +98,10 @@ template <class Items>
 __global__ void __launch_bounds__(block_threads,
                                   Items::bare ? std::min(12, most_resident_threads / block_threads)
                                               : 8)
-    short_segments_kernel(const Arrays arrays, const Lists lists, const OffsetValidation validation,
+    short_segments_kernel(const Arrays given, const Lists lists, const ValidatedOffsets validation,
                           int rounds)
 {
+    const Arrays arrays = Items::specialise(given);
     __shared__ WarpMemory<Items> memories[block_warps];
     WarpMemory<Items> &memory = memories[warp_id()];
     await_previous_kernel();
@@ -106,12 +109,12 @@ __global__ void __launch_bounds__(block_threads,
         return;
 
     const int64_t first = (int64_t(blockIdx.x) * block_warps + warp_id()) * rounds * warp_size;
-    const uint64_t present = take_batch(validation.offsets, lists, first, rounds, memory.batch);
+    const uint64_t present = take_batch(arrays, lists, first, rounds, memory.batch);
     if (lane_id() == 0 && first < validation.offsets.count)
         prefetch_batch(
-            arrays, memory.batch[0].start(),
+            arrays, arrays.start_of(memory.batch[0].id()),
             validation.offsets[min(first + rounds * warp_size, validation.offsets.count)]);
-    sort_class<Items, 1, 2, 2>(arrays, memory, rounds, present);
+    sort_class<Items, 0, 2, 2>(arrays, memory, rounds, present);
     sort_class<Items, 4, 4, 2>(arrays, memory, rounds, present);
     sort_class<Items, 8, 4, 4>(arrays, memory, rounds, present);
     sort_class<Items, 16, 4, 6>(arrays, memory, rounds, present);
@@ -123,8 +126,9 @@ __global__ void __launch_bounds__(block_threads,
 
 } // namespace
 
-parprim_status sort_short_segments(const Sort &sort, const OffsetValidation &validation)
+parprim_status sort_short_segments(const Sort &sort)
 {
+    const ValidatedOffsets &validation = sort.validated;
     // Smaller batches, until there are enough blocks to fill the GPU several times.
     const int64_t wanted_blocks = 48 * sort.session.gpu->multiprocessors;
     const int rounds = std::clamp<int64_t>(

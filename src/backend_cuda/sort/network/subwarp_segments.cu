@@ -1,4 +1,4 @@
-// Sorts the segments of list 0 into the caller's array, with a bitonic network in registers. Each
+// Sorts the segments of list 0 into the output, with a bitonic network in registers. Each
 // has only eight lanes, so that most of the network runs inside threads.
 #include "backend_cuda/sort/network/on_chip_sort.cuh"
 
@@ -19,9 +19,10 @@ __host__ __device__ int words_per_warp(const Arrays &arrays)
 
 template <class Items>
 __global__ void __launch_bounds__(block_threads, Items::resident_threads / block_threads)
-    subwarp_segments_kernel(const Arrays arrays, const OnChipSegment *segments,
+    subwarp_segments_kernel(const Arrays given, const OnChipSegment *segments,
                             const unsigned long long *segment_count)
 {
+    const Arrays arrays = Items::specialise(given);
     extern __shared__ uint4 shared[];
     uint32_t *const cells =
         reinterpret_cast<uint32_t *>(shared) + warp_id() * words_per_warp<Items>(arrays);

@@ -15,9 +15,10 @@ constexpr int most_threads = longest_in_list(on_chip_lists - 1) / network_items_
 // Without a list, block 0 sorts `only`.
 template <class Items>
 __global__ void __launch_bounds__(most_threads, Items::resident_threads / most_threads)
-    word_segments_kernel(const Arrays arrays, const OnChipSegment *segments,
+    word_segments_kernel(const Arrays given, const OnChipSegment *segments,
                          const unsigned long long *segment_count, OnChipSegment only)
 {
+    const Arrays arrays = Items::specialise(given);
     // The lists need nothing from each other, and the kernel of list 0 has waited for them all.
     release_next_kernel();
     const int64_t count = segments ? *segment_count : 1;
@@ -48,8 +49,9 @@ parprim_status run(const Sort &sort, Grid grid, int list, OnChipSegment only)
 
 parprim_status run(const Sort &sort, Grid grid, int list, OnChipSegment only)
 {
-    return sort.arrays.is_float ? run<Items<uint32_t, true, true>>(sort, grid, list, only)
-                                : run<Items<uint32_t, true>>(sort, grid, list, only);
+    const auto run_as = [&](auto items) { return run<decltype(items)>(sort, grid, list, only); };
+    return sort.arrays.is_in_place ? with_word_items<true>(sort.arrays, run_as)
+                                   : with_word_items<false>(sort.arrays, run_as);
 }
 
 } // namespace

@@ -68,7 +68,8 @@ PP_DEVICE void sort_words_on_chip(const Arrays &arrays, OnChipSegment segment,
 {
     using Code = std::conditional_t<Items::bare_floats, FloatCode, IntegerCode>;
     const Code code = {uint32_t(arrays.flip)};
-    const uint32_t *const keys = arrays.keys_at<uint32_t>(false, segment.start());
+    const uint32_t *const keys =
+        static_cast<const uint32_t *>(arrays.in_keys) + arrays.start_of(segment.id());
     const uint32_t *const src = keys + cells.first_striped();
 
     uint32_t own[N];
@@ -86,8 +87,11 @@ PP_DEVICE void sort_words_on_chip(const Arrays &arrays, OnChipSegment segment,
     cells.sort(own);
     if (Items::bare_floats && Team::any(has_odd_ties))
         restore_ties<Team>(keys, cells.length, code.flip, cells.words, N, cells.is_padded);
-    uint32_t *const dst = arrays.keys_at<uint32_t>(false, segment.start() + cells.first_striped());
-    cells.template for_striped<Items::bare_floats ? 4 : N>(
+    const Destination to = arrays.destination_of(segment.id());
+    uint32_t *const dst =
+        static_cast<uint32_t *>(arrays.out_keys) + (to.start + cells.first_striped());
+    cells.template for_first_striped<Items::bare_floats ? 4 : N>(
+        to.wanted_of(cells.length),
         [&](int i, int at) { dst[at] = code.decode(cells.striped_word(i)); });
 }
 

@@ -98,19 +98,19 @@ PP_DEVICE void make_plan(const Onesweep &sort)
     if (threadIdx.x)
         return;
 
-    const int needed = __popc(varying);
-    plan.fills = needed == 1 && !sort.arrays.value_size && !sort.arrays.is_float &&
-                 !sort.arrays.half_infinity;
-    // One more pass brings the items home, or writes an argsort's index. It is the last digit
-    // again, and so a copy.
-    const bool copies = sort.arrays.argsort_keys ? !needed : needed % 2 && !plan.fills;
-    plan.passes = needed + copies;
-    int pass = 0;
+    const Arrays &arrays = sort.arrays;
+    int passes = 0;
     for (int digit = 0; digit <= top; digit++)
         if (varying >> digit & 1)
-            plan.digits[pass++] = digit;
-    if (copies)
-        plan.digits[pass] = top;
+            plan.digits[passes++] = digit;
+    plan.fills = passes <= 1 && !arrays.value_size && !arrays.is_float && !arrays.half_infinity;
+    // A further pass is of the last digit again, and so a copy. It brings equal keys to the output,
+    // or keeps the first pass from writing over its own input.
+    if (!passes && !arrays.is_in_place)
+        plan.digits[passes++] = top;
+    if (passes % 2 && !plan.fills && arrays.in_keys == arrays.keys[0])
+        plan.digits[passes++] = top;
+    plan.passes = passes;
 }
 
 template <class Key>
@@ -130,7 +130,7 @@ __global__ void __launch_bounds__(count_threads)
     const uint32_t begin = min(blockIdx.x * block_range, sort.n);
     uint32_t *const own_copy = counts + (threadIdx.x & (copies - 1));
     sort.arrays.order<Key>().with_rank([&](auto rank_of) {
-        for_each_key<count_threads>(static_cast<const Key *>(sort.arrays.given_keys()) + begin,
+        for_each_key<count_threads>(static_cast<const Key *>(sort.arrays.in_keys) + begin,
                                     min(block_range, sort.n - begin), [&](Key key) {
                                         const uint32_t rank = rank_of(key);
                                         least = min(least, rank), greatest = max(greatest, rank);

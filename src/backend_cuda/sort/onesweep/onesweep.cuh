@@ -14,8 +14,8 @@ constexpr int64_t most_onesweep_items = (1 << 30) - 1;
 // An array of up to this length never leaves the chip, and takes one launch.
 constexpr int longest_single_tile = 5120;
 
-// A flat sort or argsort. It takes its own scratch.
-parprim_status onesweep_sort(const Session &session, const Arrays &arrays, int64_t n);
+// Sorts a flat array. It takes its own scratch.
+parprim_status onesweep_sort(Sort &sort);
 
 // Made by the device, from one reading of the keys. It starts zeroed.
 struct OnesweepPlan {
@@ -29,7 +29,7 @@ struct OnesweepPlan {
 
 struct Onesweep {
     Arrays arrays;
-    uint32_t n;
+    uint32_t n, wanted;
     uint32_t tile_length;
     int wave_blocks; // that run at once
     OnesweepPlan *plan;

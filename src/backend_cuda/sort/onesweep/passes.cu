@@ -73,7 +73,8 @@ struct TilePass {
     PP_DEVICE uint32_t first() const { return blockIdx.x * sort.tile_length; }
     PP_DEVICE int count() const { return min(sort.n - first(), sort.tile_length); }
     PP_DEVICE bool from_spare() const { return (passes - pass) % 2; }
-    PP_DEVICE bool is_argsort() const { return Shape::has_values && sort.arrays.argsort_keys; }
+    PP_DEVICE bool is_last() const { return pass == passes - 1; }
+    PP_DEVICE uint32_t room() const { return is_last() ? sort.wanted : sort.n; }
 
     PP_DEVICE volatile uint32_t *tile_state(int of_pass) const
     {
@@ -84,11 +85,11 @@ struct TilePass {
     template <class Tile>
     PP_DEVICE void load_values(const Tile &tile, HeldValue (&values)[Shape::items]) const
     {
-        if (is_argsort() && pass == 0)
+        if (pass == 0 && !sort.arrays.in_values)
             return tile.for_own(
                 [&](int i, int at) { values[i] = sort.arrays.index_base + first() + at; });
         with_stored<HeldValue>(sort.arrays.value_size, [&](auto type) {
-            const auto *const src = sort.arrays.values_at<decltype(type)>(from_spare(), first());
+            const auto *const src = static_cast<const decltype(type) *>(source_values()) + first();
             tile.for_own([&](int i, int at) { values[i] = src[at]; });
         });
     }
@@ -105,7 +106,12 @@ struct TilePass {
 
     PP_DEVICE const void *source_keys() const
     {
-        return pass ? sort.arrays.keys_at<char>(from_spare(), 0) : sort.arrays.given_keys();
+        return pass ? sort.arrays.keys_at<char>(from_spare(), 0) : sort.arrays.in_keys;
+    }
+
+    PP_DEVICE const void *source_values() const
+    {
+        return pass ? sort.arrays.values_at<char>(from_spare(), 0) : sort.arrays.in_values;
     }
 
     // For the block that will take this one's place. With values, L2 has no room for that.
@@ -123,9 +129,10 @@ struct TilePass {
     template <class Tile>
     PP_DEVICE void write_keys(const Tile &tile, WindowBuckets &buckets) const
     {
-        tile.with_stored_key(sort.arrays.key_size, [&](auto type) {
-            tile.write(sort.arrays.keys_at<decltype(type)>(!from_spare(), 0),
-                       !(Shape::has_values && sort.arrays.drops_keys) || pass < passes - 1,
+        const Arrays &arrays = sort.arrays;
+        void *const dst = is_last() ? arrays.out_keys : arrays.keys_at<char>(!from_spare(), 0);
+        tile.with_stored_key(arrays.key_size, [&](auto type) {
+            tile.write(static_cast<decltype(type) *>(dst), !Shape::has_values || dst, room(),
                        [&](int i, int cell, uint32_t &bucket) {
                            const uint32_t key = Shape::shared().keys[cell];
                            bucket = tile.digit_of(key, digit);
@@ -143,8 +150,10 @@ struct TilePass {
         __syncthreads();
         tile.for_own([&](int i, int) { tile.value_cell(i) = values[i]; });
         __syncthreads();
-        with_stored<HeldValue>(sort.arrays.value_size, [&](auto type) {
-            tile.write(sort.arrays.values_at<decltype(type)>(!from_spare(), 0), true,
+        const Arrays &arrays = sort.arrays;
+        void *const dst = is_last() ? arrays.out_values : arrays.values_at<char>(!from_spare(), 0);
+        with_stored<HeldValue>(arrays.value_size, [&](auto type) {
+            tile.write(static_cast<decltype(type) *>(dst), true, room(),
                        [&](int i, int cell, uint32_t &bucket) {
                            bucket = buckets[i];
                            return Shape::shared().values[cell];
@@ -198,8 +207,9 @@ struct TilePass {
         const int first_step = __syncthreads_count(start <= first()) - 1;
         const int steps = __syncthreads_count(start < first() + count()) - first_step;
         with_stored<uint32_t>(sort.arrays.key_size, [&](auto type) {
-            auto *const keys = sort.arrays.keys_at<decltype(type)>(false, first());
-            for (int i = threadIdx.x; i < count(); i += Shape::threads) {
+            auto *const keys = static_cast<decltype(type) *>(sort.arrays.out_keys) + first();
+            const int wanted = min(count(), int(sort.wanted - first()));
+            for (int i = threadIdx.x; i < wanted; i += Shape::threads) {
                 uint32_t step = first_step;
                 for (int left = steps; left > 1; left -= left / 2)
                     step += starts[step + left / 2] <= first() + i ? left / 2 : 0;
@@ -222,7 +232,7 @@ __global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
         return tile.fill();
     sort.arrays.order<uint32_t>().with_rank_unless_half([&](auto rank_of) {
         if constexpr (Shape::length > ShortTile<NoValue>::length) {
-            if (tile.count() == Shape::length)
+            if (tile.count() == Shape::length && tile.room() == sort.n)
                 return tile.template move<true>(rank_of);
         }
         tile.template move<false>(rank_of);
@@ -239,15 +249,13 @@ PP_DEVICE void sort_one_tile(const Onesweep &sort, RankOf rank_of)
     OnesweepTile<Shape, RankOf, false> tile(rank_of, sort.n);
     HeldValue values[Shape::items];
     tile.with_stored_key(arrays.key_size, [&](auto type) {
-        tile.load_keys(static_cast<const decltype(type) *>(sort.arrays.given_keys()),
-                       arrays.half_infinity);
+        tile.load_keys(static_cast<const decltype(type) *>(arrays.in_keys), arrays.half_infinity);
     });
     if constexpr (Shape::has_values)
         with_stored<HeldValue>(arrays.value_size, [&](auto type) {
-            const auto *const given = arrays.values_at<decltype(type)>(false, 0);
-            tile.for_own([&](int i, int at) {
-                values[i] = sort.arrays.argsort_keys ? sort.arrays.index_base + at : given[at];
-            });
+            const auto *const given = static_cast<const decltype(type) *>(arrays.in_values);
+            tile.for_own(
+                [&](int i, int at) { values[i] = given ? given[at] : arrays.index_base + at; });
         });
 
 #pragma unroll 1
@@ -263,17 +271,22 @@ PP_DEVICE void sort_one_tile(const Onesweep &sort, RankOf rank_of)
         }
     }
 
-    if (!sort.arrays.drops_keys)
+    const auto write = [&](auto *out, auto item) {
+        tile.for_own([&](int i, int at) {
+            if (at < sort.wanted)
+                out[at] = item(i);
+        });
+    };
+    if (arrays.out_keys)
         tile.with_stored_key(arrays.key_size, [&](auto type) {
-            tile.for_own([&](int i, int at) {
-                *arrays.keys_at<decltype(type)>(false, at) =
-                    tile.template stored_key<decltype(type)>(tile.keys[i]);
-            });
+            using Key = decltype(type);
+            write(static_cast<Key *>(arrays.out_keys),
+                  [&](int i) { return tile.template stored_key<Key>(tile.keys[i]); });
         });
     if constexpr (Shape::has_values)
         with_stored<HeldValue>(arrays.value_size, [&](auto type) {
-            tile.for_own(
-                [&](int i, int at) { *arrays.values_at<decltype(type)>(false, at) = values[i]; });
+            write(static_cast<decltype(type) *>(arrays.out_values),
+                  [&](int i) { return values[i]; });
         });
 }
 
@@ -283,6 +296,11 @@ __global__ void __launch_bounds__(Shape::threads)
 {
     sort.arrays.order<uint32_t>().with_rank_unless_half(
         [&](auto rank_of) { sort_one_tile<Shape>(sort, rank_of); });
+}
+
+Onesweep describe(const Sort &sort)
+{
+    return {sort.arrays, uint32_t(sort.n), uint32_t(sort.arrays.k ? sort.arrays.k : sort.n)};
 }
 
 // Shortens the tiles so that the last wave of blocks is as full as the others.
@@ -297,15 +315,16 @@ uint32_t even_tile_length(uint32_t n, int wave_blocks)
 }
 
 template <class Shape>
-parprim_status run_passes(const Session &session, Onesweep sort, int wave_blocks)
+parprim_status run_passes(Sort &whole, int wave_blocks)
 {
+    const Session &session = whole.session;
+    Onesweep sort = describe(whole);
     sort.wave_blocks = wave_blocks;
     sort.tile_length = even_tile_length<Shape>(sort.n, wave_blocks);
     const int key_size = sort.arrays.key_size;
     const Grid grid = {ceil_div(sort.n, sort.tile_length), Shape::threads, Start::early,
                        sizeof(typename Shape::Memory)};
     const bool only_fills = key_size == 1 && !Shape::has_values;
-    const size_t key_bytes = only_fills ? 0 : size_t(sort.n) * key_size;
     const size_t tile_states = only_fills ? 0 : grid.blocks * bucket_count;
     size_t zeroed_bytes;
     PP_TRY(take_scratch(session, [&](Layout &layout) {
@@ -313,11 +332,10 @@ parprim_status run_passes(const Session &session, Onesweep sort, int wave_blocks
         sort.tile_states = layout.add<uint32_t>(tile_states);
         zeroed_bytes = layout.bytes();
         layout.add<uint32_t>(tile_states); // for odd passes, and cleared by the first
-        sort.arrays.keys[1] = layout.add<char>(key_bytes);
-        sort.arrays.values[1] = layout.add<char>(size_t(sort.n) * sort.arrays.value_size);
-        if (sort.arrays.drops_keys)
-            sort.arrays.keys[0] = layout.add<char>(key_bytes);
+        if (!only_fills)
+            whole.arrange_work_arrays(layout);
     }));
+    sort.arrays = whole.arrays;
     PP_TRY(allow_shared_bytes(session, pass_kernel<Shape>, grid.shared_bytes));
     PP_TRY(session.check(cudaMemsetAsync(sort.plan, 0, zeroed_bytes, session.stream)));
     PP_TRY(plan_onesweep(session, sort));
@@ -327,15 +345,16 @@ parprim_status run_passes(const Session &session, Onesweep sort, int wave_blocks
 }
 
 template <class Value>
-parprim_status run(const Session &session, const Onesweep &sort)
+parprim_status run(Sort &sort)
 {
+    const Session &session = sort.session;
     using Short = ShortTile<Value>;
     using Medium = MediumTile<Value>;
     using Long = LongTile<Value>;
     if (sort.n <= Short::length) {
         const Grid grid = {1, Short::threads, Start::in_order, sizeof(typename Short::Memory)};
         PP_TRY(allow_shared_bytes(session, one_tile_kernel<Short>, grid.shared_bytes));
-        return launch(session, one_tile_kernel<Short>, grid, sort);
+        return launch(session, one_tile_kernel<Short>, grid, describe(sort));
     }
 
     const int multiprocessors = session.gpu->multiprocessors,
@@ -345,22 +364,21 @@ parprim_status run(const Session &session, const Onesweep &sort)
         const bool fills_waves = block_range >= many_waves * Long::length ||
                                  block_range % Long::length > Long::length / 2;
         if (block_range >= long_from && fills_waves && sizeof(typename Long::Memory) <= room)
-            return run_passes<Long>(session, sort, multiprocessors * Long::resident_blocks);
+            return run_passes<Long>(sort, multiprocessors * Long::resident_blocks);
     }
     if (block_range >= medium_from && sizeof(typename Medium::Memory) <= room)
-        return run_passes<Medium>(session, sort, multiprocessors * Medium::resident_blocks);
-    return run_passes<Short>(session, sort, multiprocessors);
+        return run_passes<Medium>(sort, multiprocessors * Medium::resident_blocks);
+    return run_passes<Short>(sort, multiprocessors);
 }
 
 } // namespace
 
-parprim_status onesweep_sort(const Session &session, const Arrays &arrays, int64_t n)
+parprim_status onesweep_sort(Sort &sort)
 {
-    const Onesweep sort = {arrays, uint32_t(n)};
-    pp_note_method(session.call, "onesweep");
-    if (!arrays.value_size)
-        return run<NoValue>(session, sort);
-    return arrays.value_size == 8 ? run<uint64_t>(session, sort) : run<uint32_t>(session, sort);
+    pp_note_method(sort.session.call, "onesweep");
+    if (!sort.arrays.value_size)
+        return run<NoValue>(sort);
+    return sort.arrays.value_size == 8 ? run<uint64_t>(sort) : run<uint32_t>(sort);
 }
 
 } // namespace pp

@@ -12,7 +12,7 @@ struct SplitSegment {
     // By bucket and then by tile: where the bucket starts in the tile. A last row has their ends.
     uint16_t *table;
     uint32_t first_bucket, buckets, tiles;
-    Move::From from;
+    Move::Array from;
 };
 
 struct ListedTile {
@@ -22,6 +22,7 @@ struct ListedTile {
 
 struct Level {
     int number, tile_length;
+    bool works_in_output;
     Counters::Level *counts;
     const LargeSegment *large_segments;
     SplitSegment *segments;
@@ -35,7 +36,8 @@ struct Level {
     // Levels alternate, so that the last leaves its buckets in the spare array.
     PP_DEVICE bool writes_spare() const { return number % 2 == 0; }
 
-    // Once the level has run. A bucket that is sorted and in its place has no length.
+    // Once the level has run. A bucket has no length if it is not wanted, or is sorted and in its
+    // place.
     PP_DEVICE Bucket bucket(uint32_t id) const
     {
         const SplitSegment segment = segments[owners[id]];
@@ -44,13 +46,18 @@ struct Level {
         const int64_t begin = starts[id], end = is_last ? segment.items.length : starts[id + 1];
         const uint64_t least = own ? splitters[id - 1] + 1 : 0;
 
-        Bucket bucket = {{segment.items.start}, segment.items.start + begin, end - begin};
+        Bucket bucket = {{segment.items.start},
+                         segment.items.start + begin,
+                         end - begin,
+                         segment.items.destination.after(begin)};
         bucket.is_equal = segment.items.is_equal || least == splitters[id];
         bucket.rank = segment.items.is_equal ? segment.items.rank : least;
         if (bucket.length < segment.items.length)
             bucket.runs = {segment.items.start, segment.table + size_t(own) * segment.tiles,
                            segment.tiles, segment.tiles};
-        else if (bucket.is_equal && !writes_spare())
+        else if (bucket.is_equal && !writes_spare() && works_in_output)
+            bucket.length = 0;
+        if (bucket.destination.room <= 0)
             bucket.length = 0;
         return bucket;
     }
@@ -90,7 +97,8 @@ parprim_status choose_splitters(const Sort &sort, const Sampling &sampling, int6
 // Groups each tile by bucket, and fills in the tables and the buckets' starts.
 parprim_status partition_tiles(const Sort &sort, const Level &level, int64_t most_tiles);
 
-// Sorts, in the caller's array, the buckets that turned out too long for a block.
-parprim_status sort_oversized(const Sort &sort, const LargeSegment *buckets, int64_t most_buckets);
+// Sorts the buckets that turned out too long for a block, once they are whole in work array 0.
+parprim_status sort_oversized(const Sort &sort, const Bucket *buckets, const uint32_t *oversized,
+                              int64_t most_buckets);
 
 } // namespace pp

@@ -1,6 +1,6 @@
 // Sorts the buckets that an unlucky sample left too long for a block's shared memory.
 //
-// One block takes each through an LSD radix sort between the caller's array and the spare, as CUB's
+// One block takes each through an LSD radix sort between the two work arrays, as CUB's
 // DeviceSegmentedRadixSort does. That takes linear time whatever the keys, and so bounds what a
 // sample can cost. Such buckets are rare and barely too long, so this is written for brevity.
 #include "backend_cuda/sort/block/block_sort.cuh"
@@ -14,7 +14,7 @@ namespace
 template <class Rank>
 struct RadixPass {
     const Arrays &arrays;
-    const LargeSegment segment;
+    const Bucket &segment;
     const int digit;
 
     PP_DEVICE bool from_spare() const { return digit % 2; }
@@ -32,7 +32,7 @@ struct RadixPass {
             const Tile tile = {sizeof(Rank),
                                int(min(segment.length - done, int64_t(Tile::capacity())))};
             const Move move = {
-                {{segment.start}, done}, 0, from_spare() ? Move::spare : Move::callers};
+                {{segment.start}, done}, 0, 0, from_spare() ? Move::spare : Move::work};
             move.start_keys<Rank>(arrays, tile);
             finish_gather();
             tile.reset_order();
@@ -78,21 +78,40 @@ struct RadixPass {
     }
 };
 
+// For all threads, in a partial sort.
+PP_DEVICE void write_wanted(const Arrays &arrays, const Bucket &bucket)
+{
+    const Destination to = bucket.destination;
+    for (int64_t i = threadIdx.x; i < min(bucket.length, to.room); i += blockDim.x) {
+        const auto copy = [&](void *out, const void *work, int size) {
+            if (out)
+                store_bits(out, size, to.start + i, load_bits(work, size, bucket.start + i));
+        };
+        copy(arrays.out_keys, arrays.keys[0], arrays.key_size);
+        copy(arrays.out_values, arrays.values[0], arrays.value_size);
+    }
+}
+
 template <class Rank>
 __global__ void __launch_bounds__(most_block_threads, 2)
-    oversized_kernel(const __grid_constant__ Arrays arrays, const LargeSegment *buckets,
-                     const unsigned long long *count)
+    oversized_kernel(const __grid_constant__ Arrays arrays, const Bucket *buckets,
+                     const uint32_t *oversized, const unsigned long long *count)
 {
     await_previous_kernel();
-    // An even number of passes ends in the caller's array.
-    for (uint32_t own = blockIdx.x; own < *count; own += gridDim.x)
+    for (uint32_t own = blockIdx.x; own < *count; own += gridDim.x) {
+        const Bucket &bucket = buckets[oversized[own]];
+        // An even number of passes ends in work array 0.
         for (int digit = 0; digit < max(arrays.key_size, 2); digit++)
-            RadixPass<Rank>{arrays, buckets[own], digit}.run();
+            RadixPass<Rank>{arrays, bucket, digit}.run();
+        if (arrays.k)
+            write_wanted(arrays, bucket);
+    }
 }
 
 } // namespace
 
-parprim_status sort_oversized(const Sort &sort, const LargeSegment *buckets, int64_t most_buckets)
+parprim_status sort_oversized(const Sort &sort, const Bucket *buckets, const uint32_t *oversized,
+                              int64_t most_buckets)
 {
     Arrays keys_only = sort.arrays;
     keys_only.value_size = 0;
@@ -101,7 +120,7 @@ parprim_status sort_oversized(const Sort &sort, const LargeSegment *buckets, int
     return with_held_key(sort.arrays, [&](auto rank) {
         const auto kernel = oversized_kernel<decltype(rank)>;
         PP_TRY(allow_shared_bytes(sort.session, kernel, grid.shared_bytes));
-        return launch(sort.session, kernel, grid, sort.arrays, buckets,
+        return launch(sort.session, kernel, grid, sort.arrays, buckets, oversized,
                       &sort.lists.counters->oversized_buckets);
     });
 }

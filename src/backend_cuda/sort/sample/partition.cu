@@ -16,7 +16,6 @@ struct Task {
     Move move;
     uint16_t *table; // at this tile's column
     uint32_t first_bucket, buckets, tiles;
-    int length;
     bool is_one_key;
     Rank key;
 };
@@ -31,12 +30,13 @@ PP_DEVICE void describe(const Arrays &arrays, const Level &level, ListedTile til
                                   ? TileSource{items.runs.from(tile.first_run, level.tile_length),
                                                tile.skipped, level.tile_length}
                                   : TileSource{items.runs, first};
-    task = {{source, items.start + first, segment.from, level.writes_spare()},
+    const int length = min(items.length - first, int64_t(level.tile_length));
+    task = {{source, items.start + first, length, segment.from,
+             level.writes_spare() ? Move::spare : Move::work},
             segment.table + tile.number,
             segment.first_bucket,
             segment.buckets,
-            segment.tiles,
-            int(min(items.length - first, int64_t(level.tile_length)))};
+            segment.tiles};
     task.is_one_key = items.is_one_key(arrays, task.key);
 }
 
@@ -90,8 +90,11 @@ __device__ __noinline__ void group_by_splitters(Tile tile, KeyOrder<Rank> order,
 
         // Paths and levels are kept as offsets in bytes.
         unsigned paths[group_items] = {};
-#pragma unroll 1
-        for (unsigned level = sizeof(Rank); level < sizeof(Rank) << depth; level *= 2) {
+#pragma unroll
+        for (int step = 0; step < bucket_bits; step++) {
+            if (step == depth)
+                break;
+            const unsigned level = sizeof(Rank) << step;
 #pragma unroll
             for (int i = 0; i < group_items; i++)
                 add_if_less(paths[i], level,
@@ -124,7 +127,7 @@ template <class Rank, class DescribeNext>
 PP_DEVICE void partition_tile(const Arrays &arrays, const Level &level, const Task<Rank> &task,
                               DescribeNext describe_next)
 {
-    const Tile tile = {Tile::item_size_of(arrays), task.length};
+    const Tile tile = {Tile::item_size_of(arrays), task.move.written};
     const Move &move = task.move;
     const int depth = bit_length(task.buckets - 1);
     const Rank node = tree_node<Rank>(level.splitters + task.first_bucket, task.buckets, depth);
@@ -132,20 +135,20 @@ PP_DEVICE void partition_tile(const Arrays &arrays, const Level &level, const Ta
         move.start_keys<Rank>(arrays, tile);
     const Task<Rank> *const next = describe_next();
     if (task.is_one_key) {
-        if (!move.to_spare)
-            move.fill_keys(arrays, tile, task.key);
+        if (move.to == Move::work)
+            move.write_keys<Rank>(arrays, [key = task.key](int) { return key; });
         return;
     }
     tile.search_tree<Rank>()[threadIdx.x] = node;
     finish_gather();
     if (next)
-        next->move.prefetch_keys(arrays, next->length);
+        next->move.prefetch_keys(arrays, next->move.written);
 
     group_by_splitters(tile, arrays.order<Rank>(), arrays.value_size, depth);
     const bool is_one_bucket = publish_starts(level, task, tile);
-    if (is_one_bucket && move.from == Move::input && !move.to_spare && !arrays.argsort_keys)
+    if (is_one_bucket && move.from == Move::input && move.to == Move::work && arrays.is_in_place)
         return;
-    move.write_keys<Rank>(arrays, tile, [](Rank key) { return key; });
+    move.write_held_keys<Rank>(arrays, tile, [](Rank key) { return key; });
     move.move_values(arrays, tile);
 }
 

@@ -21,22 +21,49 @@ namespace
 
 constexpr int list_threads = 128;
 
+// For whole warps, whose lanes have neighbouring buckets. Joins as many as fit `room` items into
+// the first of them, which is possible since their runs are neighbours in every tile. A block's
+// time follows its size more than its items, so blocks should be full.
+PP_DEVICE void join_neighbours(Bucket &bucket, uint32_t owner, int room)
+{
+    const bool can_join = bucket.length && bucket.length < room && !bucket.is_equal;
+    const int length = can_join ? bucket.length : room + 1;
+    const int end = inclusive_sum_in_lanes<warp_size>(length);
+#pragma unroll 1
+    for (int first = 0; first < warp_size;) {
+        const int begin = __shfl_sync(all_lanes, end - length, first);
+        const bool has_same_owner = owner == __shfl_sync(all_lanes, owner, first);
+        const bool joins = lane_id() > first && has_same_owner && end - begin <= room;
+        const int last = first + __popc(__ballot_sync(all_lanes, joins));
+        const int joined = __shfl_sync(all_lanes, end, last) - begin;
+        if (lane_id() == first && last > first)
+            bucket.length = joined, bucket.runs.stride *= last - first + 1;
+        if (joins)
+            bucket.length = 0;
+        first = last + 1;
+    }
+}
+
 // Lists the last level's buckets by length. One that is too long for a block goes in pieces.
 __global__ void list_buckets_kernel(const Level level, const Lists lists, int first_list,
-                                    Bucket *buckets, LargeSegment *oversized, unsigned *log)
+                                    int longest_joined, Bucket *buckets, uint32_t *oversized,
+                                    unsigned *log)
 {
     await_previous_kernel();
     const uint32_t id = blockIdx.x * list_threads + threadIdx.x;
-    int64_t length = 0;
-    if (id < level.counts->buckets) {
-        const Bucket bucket = buckets[id] = level.bucket(id);
-        length = bucket.length;
-        if (bucket.is_equal && length) {
-            record(log, equality_bucket);
-        } else if (length > lists.longest_on_chip) {
-            record(log, oversized_bucket);
-            oversized[atomicAdd(&lists.counters->oversized_buckets, 1)] = {bucket.start, length};
-        }
+    const bool exists = id < level.counts->buckets;
+    Bucket bucket = exists ? level.bucket(id) : Bucket{};
+    if (longest_joined)
+        join_neighbours(bucket, exists ? level.owners[id] : 0, longest_joined);
+    int64_t length = bucket.length;
+    if (length)
+        buckets[id] = bucket;
+    if (bucket.is_equal && length) {
+        record(log, equality_bucket);
+        length = min(length, bucket.destination.room);
+    } else if (length > lists.longest_on_chip) {
+        record(log, oversized_bucket);
+        oversized[atomicAdd(&lists.counters->oversized_buckets, 1)] = id;
     }
 
     int whole_pieces = 0;
@@ -73,16 +100,20 @@ SampleSort::SampleSort(Sort &sort, bool is_flat, int64_t most_large_segments)
         level_count += sort.n > sort.lists.longest_for_level[level];
     }
     choose_tiles_and_lists();
+    // Shorter buckets fill the blocks better when they are joined.
+    if (longest_joined)
+        fanout.wanted_length = capacity / 6;
     set_bounds(most_large_segments);
 }
 
 // A small array is spread over the GPU in short tiles, and its buckets get more threads than they
-// need, which takes fewer launches.
+// need, which takes fewer launches. They are then not joined.
 void SampleSort::choose_tiles_and_lists()
 {
     const int capacity = sort.lists.longest_on_chip, threads = threads_for_list(sort.last_list);
     const int64_t blocks = 2 * sort.session.gpu->multiprocessors;
     tile_length = capacity;
+    longest_joined = capacity / 2;
     if (!is_flat)
         return;
     // Later levels have a part of a tile more for each segment.
@@ -95,7 +126,7 @@ void SampleSort::choose_tiles_and_lists()
     const int64_t leaves = ceil_div(sort.n, fanout.wanted_length);
     while (sort.first_list < sort.last_list &&
            leaves <= blocks << (sort.last_list - sort.first_list - 1))
-        sort.first_list++;
+        sort.first_list++, longest_joined = 0;
 }
 
 // Each count is a sum of quotients that are rounded up, one for each segment.
@@ -140,6 +171,7 @@ void SampleSort::arrange(Layout &layout)
         lists.large_segments[number] = layout.add<LargeSegment>(most.large_segments);
         levels[number] = {number,
                           tile_length,
+                          !sort.arrays.k,
                           lists.counters->levels + number,
                           lists.large_segments[number],
                           layout.add<SplitSegment>(most.segments),
@@ -150,7 +182,7 @@ void SampleSort::arrange(Layout &layout)
                           layout.add<unsigned long long>(most.buckets)};
     }
     buckets = layout.add<Bucket>(bounds[0].buckets);
-    oversized = layout.add<LargeSegment>(sort.n / lists.longest_on_chip);
+    oversized = layout.add<uint32_t>(sort.n / lists.longest_on_chip);
 }
 
 parprim_status SampleSort::run() const
@@ -167,9 +199,10 @@ parprim_status SampleSort::run() const
     }
     PP_TRY(launch(sort.session, list_buckets_kernel,
                   {ceil_div(bounds[0].buckets, list_threads), list_threads, Start::early},
-                  levels[0], sort.lists, sort.first_list, buckets, oversized, sort.log));
+                  levels[0], sort.lists, sort.first_list, longest_joined, buckets, oversized,
+                  sort.log));
     PP_TRY(sort_block_segments(sort, {buckets, tile_length}));
-    return sort_oversized(sort, oversized, sort.n / sort.lists.longest_on_chip);
+    return sort_oversized(sort, buckets, oversized, sort.n / sort.lists.longest_on_chip);
 }
 
 } // namespace pp

@@ -27,11 +27,11 @@ class SampleSort
     Sort &sort;
     const bool is_flat;
     Fanout fanout;
-    int level_count, tile_length;
+    int level_count, tile_length, longest_joined;
     Bounds bounds[most_levels];
     Level levels[most_levels];
     Bucket *buckets;
-    LargeSegment *oversized;
+    uint32_t *oversized; // by their numbers
 
     void choose_tiles_and_lists();
     void set_bounds(int64_t most_large_segments);

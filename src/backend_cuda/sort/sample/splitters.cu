@@ -19,17 +19,19 @@ struct Prepared {
 };
 
 // For one thread. The segments are the parent's buckets, and then the caller's segments that join.
-PP_DEVICE void describe(const Sampling &job, uint32_t id, uint32_t inherited, Prepared &prepared)
+PP_DEVICE void describe(const Arrays &arrays, const Sampling &job, uint32_t id, uint32_t inherited,
+                        Prepared &prepared)
 {
     const Level &level = job.level;
     SplitSegment segment = {};
     if (id < inherited) {
         segment.items = job.parent.bucket(id);
-        segment.from = job.parent.writes_spare() ? Move::spare : Move::callers;
+        segment.from = job.parent.writes_spare() ? Move::spare : Move::work;
     } else {
         const LargeSegment given = job.whole_length ? LargeSegment{0, job.whole_length}
                                                     : level.large_segments[id - inherited];
-        segment.items = {{given.start}, given.start, given.length};
+        const int64_t start = arrays.start_of(given.id);
+        segment.items = {{start}, start, given.length, arrays.destination_of(given.id)};
         segment.from = Move::input;
     }
     if (const int64_t length = segment.items.length) {
@@ -54,7 +56,7 @@ PP_DEVICE void walk_segment(const Arrays &arrays, const Sampling &job, uint32_t 
     ListedTile *const tiles = job.level.tiles + prepared.first_tile;
     const SamplePlaces places(job.seed + (segment.items.start << 16), sample.length,
                               segment.items.length);
-    const void *const keys = Move{{}, 0, segment.from}.source_keys(arrays);
+    const void *const keys = Move{{}, 0, 0, segment.from}.source_keys(arrays);
     const auto load = [&](int i, int64_t at) {
         with_stored<Rank>(arrays.key_size, [&](auto type) {
             start_copy(sample.items<Rank>() + i, static_cast<const decltype(type) *>(keys) + at);
@@ -124,7 +126,7 @@ __global__ void __launch_bounds__(most_block_threads, 2)
     for (uint32_t id = blockIdx.x; id < count; id += gridDim.x) {
         __syncthreads();
         if (threadIdx.x == 0)
-            describe(job, id, inherited, prepared);
+            describe(arrays, job, id, inherited, prepared);
         __syncthreads();
         const int buckets = prepared.segment.buckets;
         if (!buckets)
