@@ -25,6 +25,8 @@ parprim_status pp_take_tables(pp_call *call, pp_tables *tables, const pp_index_a
     tables->bins = pp_index_bound(index);
     const int64_t room = pp_min(COPIED_BYTES / cell_size, index->n / count / ITEMS_PER_COPY);
     tables->copies_log2 = pp_floor_log2(pp_clamp(room / (int64_t)tables->bins, 1, PP_MOST_COPIES));
+    tables->has_window = !tables->copies_log2 && cell_size < sizeof(pp_sum_cell) &&
+                         index->n / count / ITEMS_PER_COPY >= PP_WINDOW_COPIES;
     const size_t cells = pp_count_cells(tables);
     tables->page_bits = (int)pp_max(
         PP_MIN_PAGE_BITS, pp_excess_bits(tables->bins - 1, pp_floor_log2(PP_TABLE_PAGES)));
@@ -48,9 +50,9 @@ static void clear_cells(const pp_tables *tables, char *cells, int64_t begin, int
 void *pp_start_table(const pp_tables *tables, int64_t table)
 {
     void *const cells = pp_table(tables, table);
-    const int64_t count = pp_count_cells(tables);
     memset(pp_cleared_pages(cells), false, PP_TABLE_PAGES);
-    clear_cells(tables, cells, count - PP_SPARE_CELLS, count);
+    clear_cells(tables, cells, (int64_t)(tables->bins << tables->copies_log2),
+                pp_count_cells(tables));
     if (tables->copies_log2)
         pp_clear_pages(tables, cells, 0, 0);
     return cells;
@@ -61,7 +63,7 @@ void pp_clear_pages(const pp_tables *tables, void *cells, uint32_t low, uint32_t
     if (low > high)
         return;
     const int bits = tables->page_bits;
-    const int64_t count = pp_count_cells(tables) - PP_SPARE_CELLS;
+    const int64_t count = (int64_t)(tables->bins << tables->copies_log2);
     bool *const cleared = pp_cleared_pages(cells), *const end = cleared + (high >> bits) + 1;
     for (bool *next = cleared + (low >> bits); (next = memchr(next, false, end - next));) {
         const int64_t page = next - cleared;

@@ -58,7 +58,8 @@ static inline bool pp_next_deposits(pp_deposits *d, pp_map_buffer buffers[2],
  *
  * An update waits for the last one to its cell. So while a table of few outputs is filled, each has
  * several neighbouring copies of its cell, which items take in turn. Spare cells at the end take
- * the items whose indices are outside, so that those cost no branch.
+ * the items whose indices are outside, so that those cost no branch. After them may be room for the
+ * copies of a window, which scatter_associative.c explains.
  *
  * A page of a table is cleared when a block of items first spans it, and merged only if it was. So
  * items that are nearly in order cost each thread only its own part of the outputs.
@@ -67,6 +68,7 @@ static inline bool pp_next_deposits(pp_deposits *d, pp_map_buffer buffers[2],
 enum {
     PP_MOST_COPIES = 8,
     PP_SPARE_CELLS = 8,
+    PP_WINDOW_COPIES = 48 * PP_MOST_COPIES,
     PP_TABLE_PAGES = 512,
     /* A table that has copies is one page. */
     PP_MIN_PAGE_BITS = 13,
@@ -80,19 +82,20 @@ typedef struct pp_tables {
     uint64_t blank; /* any 8 bytes of cleared cells */
     size_t stride;  /* in bytes, so that no two share a pair of lines */
     char *memory;
-    bool prefetches;
+    bool prefetches, has_window;
     _Atomic bool met_outside;
 } pp_tables;
 
 static inline int64_t pp_count_cells(const pp_tables *tables)
 {
-    return (int64_t)(tables->bins << tables->copies_log2) + PP_SPARE_CELLS;
+    return (int64_t)(tables->bins << tables->copies_log2) + PP_SPARE_CELLS +
+           (tables->has_window ? PP_WINDOW_COPIES : 0);
 }
 
-/* Whether 32 bits can number the outputs and the spare cells. */
+/* Whether 32 bits can number all cells. */
 static inline bool pp_has_places(const pp_index_array *index)
 {
-    return pp_index_bound(index) <= UINT32_MAX - PP_SPARE_CELLS;
+    return pp_index_bound(index) <= UINT32_MAX - PP_SPARE_CELLS - PP_WINDOW_COPIES;
 }
 
 /* As many as there are workers, but never with more cells than items. 0 if too many workers would

@@ -26,10 +26,9 @@ enum {
     CLAIMED_ITEMS = 64 << 10,
     /* Items are read, and then combined, in groups of this many. */
     GROUP = 8,
-    /* A block that spans fewer cells than this gets copies of them. */
-    NARROW_CELLS = 48,
-    /* One that spans fewer than this is left to the hardware's prefetcher. */
+    /* A block that spans fewer cells than this is left to the hardware's prefetcher. */
     NEAR_CELLS = 1024,
+    WINDOW_CELLS = PP_WINDOW_COPIES / GROUP,
     MERGED_BINS = 2048,
 };
 
@@ -89,48 +88,15 @@ PP_INLINE void combine_groups(form f, bool is_large, char *cells, uint64_t end,
     }
 }
 
-/* Among a few neighbouring cells, most updates would wait for the last. So the block gets a copy of
- * them for each item of a group. Only cells that change are written, as others may not be ours. */
-PP_INLINE void combine_narrow(form f, uint64_t neutral, char *cells, const pp_places *places,
-                              const char *entered, int64_t n)
-{
-    const uint32_t low = places->low, width = places->high - low + 1;
-    uint32_t short_copies[GROUP * NARROW_CELLS];
-    uint64_t long_copies[GROUP * NARROW_CELLS];
-    void *const copies = f.cell_size == 4 ? (void *)short_copies : long_copies;
-    for (uint32_t c = 0; c < width * GROUP; c++)
-        pp_set_word(copies, f.cell_size, c, neutral);
-    for (int64_t i = 0; i < n; i += GROUP) {
-        uint32_t found[GROUP];
-        prefetch_streams(f, places, entered, i);
-        read_group(found, places->of + i);
-        PP_UNROLL
-        for (int g = 0; g < GROUP; g++)
-            combine_into(f, copies, (uint64_t)(found[g] - low) * GROUP + g,
-                         entered_at(f, entered, i + g));
-    }
-    for (int64_t c = 0; c < width; c++) {
-        uint64_t total = pp_word_at(copies, f.cell_size, c * GROUP);
-        PP_UNROLL
-        for (int g = 1; g < GROUP; g++)
-            total = combine(f.how, total, pp_word_at(copies, f.cell_size, c * GROUP + g));
-        if (total != neutral)
-            combine_into(f, cells, low + c, total);
-    }
-}
-
 /* Combines n entered items into their cells. */
-PP_INLINE void combine_block(combiner how, size_t cell_size, bool has_items, const arithmetic *a,
+PP_INLINE void combine_block(combiner how, size_t cell_size, bool has_items,
                              const pp_tables *tables, void *cells, const pp_places *places,
                              const char *entered, int64_t n)
 {
     const form f = {how, cell_size, has_items};
-    const uint64_t end = tables->bins << tables->copies_log2;
+    const uint64_t end = tables->memory ? UINT64_MAX : tables->bins;
     const int64_t grouped = n - n % GROUP;
-    const uint32_t span = places->has_spare ? UINT32_MAX : places->high - places->low;
-    if (!tables->copies_log2 && span < NARROW_CELLS)
-        combine_narrow(f, a->neutral, cells, places, entered, grouped);
-    else if (tables->prefetches && span >= NEAR_CELLS)
+    if (tables->prefetches && (places->has_spare || places->high - places->low >= NEAR_CELLS))
         combine_groups(f, true, cells, end, places, entered, grouped);
     else
         combine_groups(f, false, cells, end, places, entered, grouped);
@@ -165,23 +131,91 @@ void pp_combine_block(const arithmetic *a, const pp_tables *tables, void *cells,
 {
     uint64_t buffer[PP_PLACES_BLOCK];
     if (items)
-        SPECIALISE(a, combine_block, true, a, tables, cells, places, fetch(buffer, a, items, n), n);
+        SPECIALISE(a, combine_block, true, tables, cells, places, fetch(buffer, a, items, n), n);
     else if (a->cell_size == 4)
-        combine_block(ADD, 4, false, a, tables, cells, places, NULL, n);
+        combine_block(ADD, 4, false, tables, cells, places, NULL, n);
     else
-        combine_block(ADD, 8, false, a, tables, cells, places, NULL, n);
+        combine_block(ADD, 8, false, tables, cells, places, NULL, n);
 }
+
+/* ---- Windows ----
+ *
+ * Where most of a block's items go to a few neighbouring cells, each update would wait for the
+ * last. So for that block those cells have copies, which lie after the spare cells. */
+
+typedef struct window {
+    uint32_t low, width;
+} window;
+
+static bool is_near(uint32_t a, uint32_t b)
+{
+    return a - b + WINDOW_CELLS / 2 < WINDOW_CELLS;
+}
+
+/* Five items decide, since only speed depends on it. The width is 0 unless four are near each
+ * other.
+ */
+static window find_window(const uint32_t *places, int64_t n)
+{
+    enum { SAMPLES = 5 };
+    const uint32_t a = places[(n - 1) / 4], b = places[(n - 1) / 2], c = places[(n - 1) * 3 / 4];
+    if (!is_near(a, b) && !is_near(c, b) && !is_near(c, a))
+        return (window){0};
+    const uint32_t centre = is_near(a, b) || is_near(c, b) ? b : a;
+    uint32_t low = centre, high = centre;
+    int near = 0;
+    for (int s = 0; s < SAMPLES; s++) {
+        const uint32_t place = places[(n - 1) * s / (SAMPLES - 1)];
+        const uint32_t kept = is_near(place, centre) ? place : centre;
+        low = kept < low ? kept : low;
+        high = kept > high ? kept : high;
+        near += kept == place;
+    }
+    return (window){low, near >= SAMPLES - 1 ? high - low + 1 : 0};
+}
+
+static void enter_window(window w, uint32_t copies, uint32_t *places, uint32_t n)
+{
+    for (uint32_t i = 0; i < n; i++) {
+        const uint32_t cell = places[i] - w.low;
+        places[i] = cell < w.width ? copies + cell * GROUP + i % GROUP : places[i];
+    }
+}
+
+/* Leaves the copies neutral again. */
+PP_INLINE void leave_window(combiner how, size_t cell_size, uint64_t neutral, window w, void *cells,
+                            void *copies)
+{
+    for (int64_t c = 0; c < w.width; c++) {
+        uint64_t total = pp_word_at(cells, cell_size, w.low + c);
+        PP_UNROLL
+        for (int g = 0; g < GROUP; g++) {
+            total = combine(how, total, pp_word_at(copies, cell_size, c * GROUP + g));
+            pp_set_word(copies, cell_size, c * GROUP + g, neutral);
+        }
+        pp_set_word(cells, cell_size, w.low + c, total);
+    }
+}
+
+/* ---- Tables ---- */
 
 static void combine_items(scatter_context *ctx, void *cells, int64_t begin, int64_t end)
 {
     const arithmetic *a = &ctx->arithmetic;
+    const uint32_t copies = (uint32_t)pp_count_cells(&ctx->tables) - PP_WINDOW_COPIES;
     pp_places places = {0};
     pp_map_buffer maps[2];
     for (pp_deposits d = {.end = begin}; pp_next_deposits(&d, maps, ctx->args, end);) {
         for (int64_t first = d.begin, n; first < d.end; first += n) {
             n = pp_get_find_places()(&places, &ctx->tables, &ctx->args->index, &d, first);
             pp_clear_pages(&ctx->tables, cells, places.low, places.high);
+            const window w = ctx->tables.has_window ? find_window(places.of, n) : (window){0};
+            if (w.width)
+                enter_window(w, copies, places.of, (uint32_t)n);
             pp_combine_block(a, &ctx->tables, cells, &places, item_at(&d, a->size, first), n);
+            if (w.width)
+                SPECIALISE(a, leave_window, a->neutral, w, cells,
+                           (char *)cells + copies * a->cell_size);
         }
     }
 }

@@ -100,7 +100,7 @@ static void update_plainly(void *argument, pp_part part)
             ctx->done[block] = (uint16_t)done;
         skipped = done == n ? 0 : pp_clamp(2 * skipped, 1, MOST_SKIPPED);
     }
-    for (int s = 0; s < SLOTS; s++)
+    for (int s = 0; ctx->locks && s < SLOTS; s++)
         unlock(ctx, &held[s]);
 }
 
