@@ -224,7 +224,7 @@ void pp_write_counted(const pp_sorter *sorter, const int64_t *histogram, void *k
 
 /* ---- wide_values.c ---- */
 
-/* Moves value order[i] to place i, for n values of `size` bytes, at least 32. Spoils `order`, and
+/* Moves value order[i] to place i, for two or more values of at least 32 bytes. Spoils `order`, and
  * the spare room for as many values. */
 void pp_permute_values(const pp_call *call, char *values, size_t size, uint32_t *order, int64_t n,
                        char *spare);

@@ -436,6 +436,25 @@ Test(sort_cpu_methods, wide_values_follow_cycles)
     }
 }
 
+/* A random order leaves few places for the tally to find, and a reversed one nearly all. */
+Test(sort_cpu_methods, cycles_without_a_cut_are_found_from_a_tally_if_they_are_few)
+{
+    int tallied = 0;
+    for (int k = 0; k < 6; k++) {
+        test_case c = {CALL_sort_by_key,
+                       .type = PARPRIM_U64,
+                       .n = 40000 + 777 * k,
+                       .value_size = 64,
+                       .data = k ? UNIFORM : REVERSED,
+                       .seed = (uint64_t)k};
+        check(c);
+        if (!k)
+            expect_method("many uncut cycles");
+        tallied += !method_ran("many uncut cycles");
+    }
+    cr_expect_geq(tallied, 3);
+}
+
 /* Each size is at one end of a way to copy values. */
 Test(sort_cpu_methods, cycles_are_cut_only_beyond_the_cache)
 {
