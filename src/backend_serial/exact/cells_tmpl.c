@@ -133,8 +133,13 @@ PP_INLINE void estimate_block(parprim_type type, pp_sum_table *table, const pp_t
         const vec lost = add_to_cells(cells, places + i, load_items(in, type, i));
         if (__builtin_expect(any(lost), false)) {
             double *const doubts = pp_doubts_of(table);
-            for (int l = 0; l < LANES; l++)
-                doubts[places[i + l]] += pp_double_of(lost[l] & ~LANE_SIGN);
+            const double_vec amounts = (double_vec)(lost & ~LANE_SIGN);
+            PP_UNROLL
+            for (int l = 0; l < LANES; l++) {
+                if (prefetches)
+                    __builtin_prefetch(&doubts[places[i + l + PP_CELL_LEAD]], 1);
+                doubts[places[i + l]] += amounts[l];
+            }
         }
     }
     for (; i < n; i++)

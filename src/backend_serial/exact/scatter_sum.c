@@ -63,6 +63,8 @@ static parprim_status sum_by_sorting(pp_call *call, const pp_scatter_reduce_args
 
 /* ---- In private tables ---- */
 
+enum { UNSETTLED_BLOCK = 128 };
+
 /* What becomes of the first table's cells, once the tables are merged. */
 typedef struct outcome {
     uint64_t value; /* the result's bits, or the number of an unsettled output's accumulator */
@@ -171,14 +173,36 @@ static void merge_part(void *argument, pp_part part)
     }
 }
 
+/* The accumulators may be far too many for the cache. So a block's items are listed first, while
+ * the lines that they will change are prefetched. */
+static void accumulate_block(const sum_context *ctx, int64_t (*own)[PP_MARKS_END],
+                             const pp_deposits *d, int64_t begin, int64_t end)
+{
+    const pp_index_array *index = &ctx->args->index;
+    const size_t index_size = pp_type_size(index->type);
+    const merged_cell *const cells = cells_of(ctx, 0);
+    int64_t *words[UNSETTLED_BLOCK];
+    double items[UNSETTLED_BLOCK];
+    int count = 0;
+    for (int64_t i = begin; i < end; i++) {
+        const uint64_t bin = pp_bin_at(d->index, index_size, index->base, i);
+        if (bin >= ctx->tables.bins || cells[bin].outcome.kind != UNSETTLED)
+            continue;
+        words[count] = own[cells[bin].outcome.value];
+        items[count] = pp_float_at(d->in, ctx->args->fold.in_type, i);
+        const int limb = pp_term_of(pp_bits_of(items[count])).position / PP_LIMB_BITS;
+        pp_prefetch(words[count] + limb, 1);
+        pp_prefetch(words[count] + limb + 2, 1);
+        pp_prefetch(words[count++] + PP_HAS_ITEM, 1);
+    }
+    for (int k = 0; k < count; k++)
+        pp_add_item(words[k], items[k]);
+}
+
 static void accumulate_unsettled(void *argument, pp_part part)
 {
     enum { ITEMS_BETWEEN_CARRIES = 1 << 30 };
     const sum_context *ctx = argument;
-    const pp_fold_args fold = ctx->args->fold;
-    const pp_index_array index = ctx->args->index;
-    const size_t index_size = pp_type_size(index.type);
-    const merged_cell *const cells = cells_of(ctx, 0);
     const int64_t count = ctx->unsettled;
     pp_map_buffer maps[2];
     for (int64_t table = part.begin; table < part.end; table++) {
@@ -188,12 +212,8 @@ static void accumulate_unsettled(void *argument, pp_part part)
         for (int64_t at = first_item_of(&ctx->tables, table), stop; at < end; at = stop) {
             stop = pp_min(at + ITEMS_BETWEEN_CARRIES, end);
             for (pp_deposits d = {.end = at}; pp_next_deposits(&d, maps, ctx->args, stop);) {
-                for (int64_t i = d.begin; i < d.end; i++) {
-                    const uint64_t bin = pp_bin_at(d.index, index_size, index.base, i);
-                    if (bin < ctx->tables.bins && cells[bin].outcome.kind == UNSETTLED)
-                        pp_add_item(own[cells[bin].outcome.value],
-                                    pp_float_at(d.in, fold.in_type, i));
-                }
+                for (int64_t i = d.begin; i < d.end; i += UNSETTLED_BLOCK)
+                    accumulate_block(ctx, own, &d, i, pp_min(i + UNSETTLED_BLOCK, d.end));
             }
             for (int64_t a = 0; a < count; a++)
                 pp_carry(own[a]);
