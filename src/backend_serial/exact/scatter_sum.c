@@ -278,7 +278,7 @@ parprim_status pp_scatter_sum(pp_call *call, const pp_scatter_reduce_args *args,
 {
     const int tables = pp_count_tables(&args->index, team->workers);
     /* Half of the threads would fill tables more slowly than all of them sort. */
-    if (2 * tables > team->workers)
+    if (tables && 2 * tables > team->workers)
         return sum_in_tables(call, args, team, tables);
     if (!args->index.skips_outside)
         PP_TRY(pp_validate_indices(call, &args->index));
