@@ -20,9 +20,9 @@ static bool has_wide_vectors(void)
 
 static bool has_threads(void)
 {
-    char text[64];
-    assert_ok(parprim_policy_describe(&(parprim_policy){.threads = 4}, text, sizeof text));
-    return strstr(text, " threads");
+    parprim_policy resolved;
+    assert_ok(parprim_policy_resolve(&(parprim_policy){.threads = 4}, NULL, MI, &resolved, NULL));
+    return resolved.backend == PARPRIM_OMP;
 }
 
 /* Checks both directions. The methods are those of the descending call. */
