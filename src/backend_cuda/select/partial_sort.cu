@@ -5,6 +5,7 @@
 // first k of each segment and drops the buckets beyond them.
 #include "backend_cuda/select/select.cuh"
 #include "backend_cuda/slots.h"
+#include "backend_cuda/sort/block/block_segments.cuh"
 #include "backend_cuda/sort/sort.cuh"
 
 namespace pp
@@ -36,7 +37,7 @@ parprim_status select_and_sort(const Session &session, const pp_partial_sort_arg
 
 // Below this, a sort takes about as long as a selection's launches, even if those leave so few keys
 // that one block sorts them.
-constexpr int64_t least_selected = 1 << 20, few_keys = 2560;
+constexpr int64_t least_selected = 1 << 20;
 // In a large flat array, a greater k has too many of the tournament's threads read their keys
 // again.
 constexpr int most_flat_tournament = 128;
@@ -49,7 +50,7 @@ parprim_status partial_sort(pp_call *call, const pp_partial_sort_args *args)
     const bool is_flat = !args->segments.count;
     if (!args->k || !args->n)
         return is_flat ? PARPRIM_OK : only_validate(session, *args);
-    const int64_t most_selected = (args->n - least_selected) / 4 + few_keys;
+    const int64_t most_selected = (args->n - least_selected) / 4 + longest_small_array;
     const bool can_select = is_flat && args->n >= least_selected && args->k <= most_selected;
     if (suits_tournament(session, *args) && !(can_select && args->k > most_flat_tournament))
         return run_tournament(session, *args);
