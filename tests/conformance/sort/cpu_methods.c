@@ -18,10 +18,10 @@ static bool has_wide_vectors(void)
     return !strstr(text, "baseline");
 }
 
-static bool has_threads(void)
+static bool has_threads(int64_t n)
 {
     parprim_policy resolved;
-    assert_ok(parprim_policy_resolve(&(parprim_policy){.threads = 4}, NULL, MI, &resolved, NULL));
+    assert_ok(parprim_policy_resolve(&(parprim_policy){.threads = 4}, NULL, n, &resolved, NULL));
     return resolved.backend == PARPRIM_OMP;
 }
 
@@ -204,7 +204,7 @@ Test(sort_cpu_methods, zeros_and_nans_keep_their_order)
         for (int s = 0; s < COUNT(sizes); s++) {
             for (int threads = 1; threads <= 4; threads += 3) {
                 check_recipe(CALL_sort, recipes[r], sizes[s], threads);
-                const bool is_shared = s == 2 && threads > 1 && has_threads();
+                const bool is_shared = s == 2 && threads > 1 && has_threads(sizes[s]);
                 expect_method_if(s < 2 || has_wide_vectors(),
                                  is_shared ? "float ties" : "listed ties");
             }
@@ -273,8 +273,9 @@ Test(sort_cpu_methods, threads_sort_bare_keys_by_samplesort)
         "f32+unit+nans:2",
     };
     for (int r = 0; r < COUNT(recipes); r++) {
-        check_recipe(CALL_sort, recipes[r], 16 * KI + any_size(by_size(9000, 200000, 900000)), 4);
-        expect_method_if(has_wide_vectors() && has_threads(), "samplesort");
+        const int64_t n = 16 * KI + any_size(by_size(9000, 200000, 900000));
+        check_recipe(CALL_sort, recipes[r], n, 4);
+        expect_method_if(has_wide_vectors() && has_threads(n), "samplesort");
     }
 }
 
