@@ -78,12 +78,10 @@ static void save_cuts(void *ctx, pp_part part)
 /* Values of up to twice `part` bytes are copied inline, and with a part of 0 any are. */
 PP_INLINE void copy_value(size_t part, char *to, const char *from, size_t size)
 {
-    if (!part) {
+    if (part)
+        pp_copy_ends(to, from, size, part);
+    else
         memcpy(to, from, size);
-        return;
-    }
-    memcpy(to, from, part);
-    memcpy(to + size - part, from + size - part, part);
 }
 
 /* Calls function(part, arguments) with a constant part that suits the size. */
