@@ -28,7 +28,6 @@ typedef struct distribution {
     int parts;
     pp_classifier classifier;
     int64_t *starts;
-    atomic_bool is_disordered;
 } distribution;
 
 static pp_range part_of(const distribution *ctx, int64_t part)
@@ -39,16 +38,6 @@ static pp_range part_of(const distribution *ctx, int64_t part)
         .home = pp_items_at(ctx->sorter, ctx->range.home, begin),
         .n = pp_part_start(ctx->range.n, part + 1, ctx->parts) - begin,
     };
-}
-
-static void check_part(void *argument, int64_t part, int worker)
-{
-    distribution *ctx = argument;
-    const pp_range p = part_of(ctx, part);
-    const bool has_next = part + 1 < ctx->parts;
-    if (!ctx->sorter->classify->in_order(ctx->sorter->leaf.flip, p.at.keys, p.n + has_next))
-        atomic_store(&ctx->is_disordered, true);
-    (void)worker;
 }
 
 static void count_part(void *argument, int64_t part, int worker)
@@ -98,16 +87,6 @@ static void run_parts(distribution *ctx, pp_task *task)
     pp_run_tasks(ctx->sort->team, ctx->parts, task, ctx);
 }
 
-/* Keys that are out of order nearly always show it at once, without a team being woken. */
-static bool is_in_order(distribution *ctx)
-{
-    const pp_sorter *sorter = ctx->sorter;
-    if (!sorter->classify->in_order(sorter->leaf.flip, ctx->range.at.keys, PP_SORT_GRAIN))
-        return false;
-    run_parts(ctx, check_part);
-    return !atomic_load(&ctx->is_disordered);
-}
-
 /* Within a bucket the parts follow each other, which keeps the sort stable. */
 static void place_buckets(const distribution *ctx)
 {
@@ -144,7 +123,8 @@ static void sort_together(const sort_context *sort, pp_range range)
         .parts = (int)pp_min(sort->plan->parts, range.n / PP_SORT_GRAIN),
         .starts = pp_shared_starts(sort->plan, range.depth),
     };
-    if (is_in_order(&ctx)) {
+    if (pp_all_in_order(sorter.leaf.call, sorter.key_type, sorter.leaf.flip, range.at.keys,
+                        range.n)) {
         if (range.at.keys != range.home.keys)
             run_parts(&ctx, send_part_home);
         return;
@@ -172,44 +152,7 @@ static void sort_together(const sort_context *sort, pp_range range)
     }
 }
 
-/* ---- Keys that need only be counted. Each part has a histogram in the spare room. ---- */
-
-static int64_t *histogram_of(const distribution *ctx, int64_t part)
-{
-    return (int64_t *)(ctx->range.spare.keys + part * pp_histogram_bytes(ctx->sort->plan->args));
-}
-
-static void histogram_part(void *argument, int64_t part, int worker)
-{
-    const distribution *ctx = argument;
-    const pp_range p = part_of(ctx, part);
-    pp_count_keys(ctx->sorter, p.at.keys, p.n, histogram_of(ctx, part));
-    (void)worker;
-}
-
-static void add_histograms(void *argument, int64_t part, int worker)
-{
-    const distribution *ctx = argument;
-    const int64_t keys = INT64_C(1) << 8 * ctx->sorter->key_size;
-    const int64_t end = pp_part_start(keys, part + 1, ctx->parts);
-    int64_t *sum = histogram_of(ctx, 0);
-    for (int p = 1; p < ctx->parts; p++) {
-        const int64_t *histogram = histogram_of(ctx, p);
-        for (int64_t key = pp_part_start(keys, part, ctx->parts); key < end; key++)
-            sum[key] += histogram[key];
-    }
-    (void)worker;
-}
-
-static void write_part(void *argument, int64_t part, int worker)
-{
-    const distribution *ctx = argument;
-    pp_write_counted(ctx->sorter, histogram_of(ctx, 0), ctx->range.home.keys,
-                     pp_part_start(ctx->range.n, part, ctx->parts),
-                     pp_part_start(ctx->range.n, part + 1, ctx->parts));
-    (void)worker;
-}
-
+/* Keys that need only be counted have a histogram for each thread in the spare room. */
 static void sort_all(const sort_context *sort)
 {
     const pp_sorter *sorter = &sort->plan->sorter;
@@ -219,10 +162,9 @@ static void sort_all(const sort_context *sort)
         sort_together(sort, all);
         return;
     }
-    distribution ctx = {.sort = sort, .sorter = sorter, .range = all, .parts = sort->team.workers};
-    run_parts(&ctx, histogram_part);
-    run_parts(&ctx, add_histograms);
-    run_parts(&ctx, write_part);
+    int64_t *const histogram = (int64_t *)all.spare.keys;
+    pp_count_in_parts(sorter, all.home.keys, all.n, sort->team.workers, histogram);
+    pp_write_counted_in_parts(sorter, histogram, all.home.keys, all.n);
 }
 
 /* ---- Segments ---- */

@@ -20,6 +20,16 @@ static inline void pp_set_index(void *array, size_t size, int64_t i, int64_t val
         ((int64_t *)array)[i] = value;
 }
 
+/* Writes first, first + 1 and so on. A size of 0 writes nothing. */
+static inline void pp_number_indices(void *array, size_t size, int64_t first, int64_t n)
+{
+    uint32_t narrow = (uint32_t)first;
+    for (int64_t i = 0; size == sizeof narrow && i < n; i++)
+        ((uint32_t *)array)[i] = narrow++;
+    for (int64_t i = 0; size == sizeof first && i < n; i++)
+        ((int64_t *)array)[i] = first + i;
+}
+
 /* Those of the indices that a call follows have been checked. */
 typedef struct pp_indices {
     const void *data;

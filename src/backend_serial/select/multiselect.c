@@ -92,11 +92,6 @@ static void distribute_chunks(void *argument, pp_part part)
 
 /* ---- Buckets ---- */
 
-static bool is_equality_bucket(const multiselect *m, int bucket)
-{
-    return m->lasts[bucket] == (bucket ? m->lasts[bucket - 1] + 1 : 0);
-}
-
 static int first_place_in(const multiselect *m, int bucket)
 {
     return pp_places_below(m->places, m->count, m->starts[bucket]);
@@ -115,7 +110,7 @@ static int64_t place_buckets(const multiselect *m)
         while (m->starts[b + 1] <= m->places[j])
             b++;
         m->ranks[j] = m->lasts[b];
-        if (!is_equality_bucket(m, b))
+        if (!pp_is_equality_bucket(m->lasts, b))
             longest = pp_max(longest, m->starts[b + 1] - m->starts[b]);
     }
     return longest;
@@ -144,7 +139,7 @@ static void search_buckets(void *argument, pp_part part)
     char *const words = m->rooms + part.begin * m->room * size;
     for (int b; (b = atomic_fetch_add(&m->next_bucket, 1)) < m->ways;) {
         const int first = first_place_in(m, b), count = first_place_in(m, b + 1) - first;
-        if (!count || is_equality_bucket(m, b))
+        if (!count || pp_is_equality_bucket(m->lasts, b))
             continue;
         /* Each rank takes the room of its place within the bucket. */
         int64_t *const places = (int64_t *)m->ranks + first;

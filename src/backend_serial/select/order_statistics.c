@@ -38,30 +38,6 @@ static int bracket_chunk(const pp_ranked *r, int64_t at, int64_t end, pp_bounds 
                                (int)pp_min(end - at, CHUNK), bounds, tally, words->bytes);
 }
 
-/* ---- Keys in order ---- */
-
-typedef struct order_check {
-    const pp_ranked *keys;
-    atomic_bool has_descent;
-} order_check;
-
-static void check_part(void *argument, pp_part part)
-{
-    order_check *check = argument;
-    const pp_ranked own = pp_ranked_part(*check->keys, part.begin, part.end + 1);
-    if (!check->has_descent && !pp_are_in_order_alone(&own))
-        check->has_descent = true;
-}
-
-bool pp_are_in_order(const pp_call *call, const pp_ranked *keys)
-{
-    const pp_ranked first = pp_ranked_part(*keys, 0, pp_min(keys->n, PP_SORT_GRAIN));
-    order_check check = {keys, !pp_are_in_order_alone(&first)};
-    if (!check.has_descent && first.n < keys->n)
-        call->parallel_for(call, keys->n - 1, grain_of(keys), check_part, &check);
-    return !check.has_descent;
-}
-
 /* ---- With a sample ---- */
 
 typedef struct bracket {

@@ -66,12 +66,6 @@ static size_t set_up(worker *w, const pp_partial_plan *p, char *memory)
     return carver.used;
 }
 
-/* The hardware does not look far enough ahead while short segments are being sorted. */
-static void prefetch_after(const char *array, int64_t bytes)
-{
-    pp_prefetch_ahead(array, pp_min(bytes, PP_PREFETCH_BYTES));
-}
-
 /* Where segment s's n items are sorted: in an output if it takes them all. */
 static pp_items home_for(const pp_partial_plan *p, const worker *w, int64_t s, int64_t n)
 {
@@ -84,7 +78,7 @@ static void finish_output(char *out, const char *sorted, int64_t bytes)
 {
     if (!out)
         return;
-    prefetch_after(out, bytes);
+    pp_prefetch_after(out, bytes);
     if (out != sorted)
         memcpy(out, sorted, bytes);
 }
@@ -137,7 +131,7 @@ static int64_t take_from(const pp_partial_plan *p, worker *w, int64_t s, int64_t
     if (keys.n > p->solo_limit)
         return s + 1;
     if (keys.n <= w->longest_whole)
-        prefetch_after(keys.keys.data, keys.n * (int64_t)keys.keys.size);
+        pp_prefetch_after(keys.keys.data, keys.n * (int64_t)keys.keys.size);
     if (pp_are_in_order_alone(&keys))
         pp_copy_range(p, pp_outputs_of(p, s), begin, 0, pp_min(p->k, keys.n));
     else if (keys.n <= w->longest_few)

@@ -45,13 +45,7 @@ static inline void pp_copy_candidates(const pp_partial_plan *p, pp_items to, con
 /* Writes the indices of n keys from `begin` on. */
 static inline void pp_number_keys(const pp_partial_plan *p, void *to, int64_t begin, int64_t n)
 {
-    const int64_t first = begin + p->args->index.base;
-    if (p->index_size == sizeof(uint32_t))
-        for (int64_t i = 0, index = first; i < n; i++)
-            ((uint32_t *)to)[i] = (uint32_t)index++;
-    else if (p->index_size)
-        for (int64_t i = 0; i < n; i++)
-            ((int64_t *)to)[i] = first + i;
+    pp_number_indices(to, p->index_size, begin + p->args->index.base, n);
 }
 
 static inline pp_sort_args pp_sort_of(const pp_partial_plan *p, pp_items items, int64_t n)

@@ -65,6 +65,11 @@ static inline pp_ranked pp_ranked_of(pp_sort_order order, const void *data, int6
                        keys.size == sizeof(uint64_t) ? sizeof(uint64_t) : sizeof(uint32_t), n};
 }
 
+static inline bool pp_are_in_order(const pp_call *call, const pp_ranked *r)
+{
+    return pp_all_in_order(call, r->order.key_type, r->keys.flip, r->keys.data, r->n);
+}
+
 static inline bool pp_are_in_order_alone(const pp_ranked *r)
 {
     return pp_get_classify_kernels(r->order.key_type)->in_order(r->keys.flip, r->keys.data, r->n);
@@ -117,9 +122,6 @@ void pp_find_candidates(const pp_call *call, pp_candidates *c, const pp_ranked *
 /* ---- order_statistics.c ---- */
 
 enum { PP_LEAST_SAMPLED = 128 << 10, PP_MOST_BRACKETS = 6, PP_MOST_SLICES = 256 };
-
-/* On all threads. Keys that are out of order nearly always show it at once. */
-bool pp_are_in_order(const pp_call *call, const pp_ranked *keys);
 
 /* Keeps its scratch from one search to the next. */
 typedef struct pp_finder {

@@ -35,6 +35,14 @@ static inline __attribute__((always_inline)) void pp_prefetch_ahead(const void *
     pp_prefetch((const char *)start + PP_PREFETCH_BYTES, bytes);
 }
 
+/* The same for a segment of any length. The hardware does not look far enough ahead while short
+ * ones are being sorted. */
+static inline __attribute__((always_inline)) void pp_prefetch_after(const void *segment,
+                                                                    size_t bytes)
+{
+    pp_prefetch_ahead(segment, bytes < PP_PREFETCH_BYTES ? bytes : PP_PREFETCH_BYTES);
+}
+
 /* For a loop that writes to many places in turn, each upwards, and has just written here. Asking
  * for the next line only when it is near keeps it from crowding out the lines in use. */
 static inline __attribute__((always_inline)) void pp_prefetch_to_write(const void *place)

@@ -2,17 +2,22 @@
  * writes them afresh from it. */
 #include <string.h>
 
+#include "backend_serial/common/slots.h"
 #include "backend_serial/common/word.h"
 #include "backend_serial/simd/cache.h"
 #include "backend_serial/sort/buckets.h"
 #include "backend_serial/sort/sort.h"
 
+static size_t table_bytes(size_t key_size)
+{
+    return (sizeof(int64_t) + sizeof(uint8_t)) << 8 * key_size;
+}
+
 size_t pp_histogram_bytes(const pp_sort_args *args)
 {
     const size_t key_size = pp_type_size(args->key_type);
-    const size_t entry_size = sizeof(int64_t) + sizeof(uint8_t);
     const bool are_countable = key_size <= 2 && !pp_is_float(args->key_type) && !args->value_size;
-    return are_countable ? entry_size << 8 * key_size : 0;
+    return are_countable ? table_bytes(key_size) : 0;
 }
 
 /* For 16-bit keys, each count's low byte is kept in a table that mostly fits the first cache. */
@@ -70,4 +75,63 @@ void pp_write_counted(const pp_sorter *sorter, const int64_t *histogram, void *k
             memset((uint8_t *)keys + from, (int)key, to - from);
         }
     }
+}
+
+/* ---- On several threads ---- */
+
+typedef struct counting {
+    const pp_sorter *sorter;
+    char *keys, *tables;
+    int64_t n, parts;
+} counting;
+
+static int64_t *table_of(const counting *c, int64_t part)
+{
+    return (int64_t *)(c->tables + part * table_bytes(c->sorter->key_size));
+}
+
+static void count_parts(void *argument, pp_part part)
+{
+    const counting *c = argument;
+    const int64_t length = pp_divide_up(c->n, c->parts);
+    for (int64_t i = part.begin; i < part.end; i++) {
+        const int64_t begin = pp_min(i * length, c->n);
+        pp_count_keys(c->sorter, c->keys + begin * c->sorter->key_size,
+                      pp_min(length, c->n - begin), table_of(c, i));
+    }
+}
+
+static void add_tables(void *argument, pp_part part)
+{
+    const counting *c = argument;
+    int64_t *const sum = table_of(c, 0);
+    for (int64_t i = 1; i < c->parts; i++) {
+        const int64_t *const table = table_of(c, i);
+        for (int64_t key = part.begin; key < part.end; key++)
+            sum[key] += table[key];
+    }
+}
+
+void pp_count_in_parts(const pp_sorter *sorter, const void *keys, int64_t n, int64_t parts,
+                       int64_t *histograms)
+{
+    const pp_call *const call = sorter->leaf.call;
+    counting c = {sorter, (char *)keys, (char *)histograms, n, parts};
+    call->parallel_for(call, parts, 1, count_parts, &c);
+    call->parallel_for(call, INT64_C(1) << 8 * sorter->key_size, pp_divide_up(PP_SORT_GRAIN, parts),
+                       add_tables, &c);
+}
+
+static void write_part(void *argument, pp_part part)
+{
+    const counting *c = argument;
+    pp_write_counted(c->sorter, table_of(c, 0), c->keys, part.begin, part.end);
+}
+
+void pp_write_counted_in_parts(const pp_sorter *sorter, const int64_t *histogram, void *keys,
+                               int64_t n)
+{
+    const pp_call *const call = sorter->leaf.call;
+    call->parallel_for(call, n, PP_PASS_GRAIN, write_part,
+                       &(counting){sorter, keys, (char *)histogram, .n = n});
 }

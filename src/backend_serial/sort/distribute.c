@@ -5,6 +5,9 @@
  * either. Most arrays need one distribution, so their items move twice. Ranges wait on a list, not
  * on the stack.
  */
+#include <stdatomic.h>
+
+#include "backend_serial/common/slots.h"
 #include "backend_serial/sort/buckets.h"
 #include "backend_serial/sort/sort.h"
 
@@ -14,6 +17,34 @@ enum { NONTEMPORAL_SCATTER_BYTES = 8 << 20 };
 bool pp_scatter_is_nontemporal(const pp_sorter *sorter, int64_t n)
 {
     return sorter->buffers.keys && n * pp_item_size(sorter) >= NONTEMPORAL_SCATTER_BYTES;
+}
+
+typedef struct order_check {
+    const pp_classify_kernels *kernels;
+    uint64_t flip;
+    const char *keys;
+    size_t size;
+    atomic_bool has_descent;
+} order_check;
+
+static void check_part(void *argument, pp_part part)
+{
+    order_check *c = argument;
+    if (!c->has_descent &&
+        !c->kernels->in_order(c->flip, c->keys + part.begin * c->size, part.end - part.begin + 1))
+        c->has_descent = true;
+}
+
+/* Keys that are out of order nearly always show it at once, without a team being woken. */
+bool pp_all_in_order(const pp_call *call, parprim_type type, uint64_t flip, const void *keys,
+                     int64_t n)
+{
+    order_check c = {pp_get_classify_kernels(type), flip, keys, .size = pp_type_size(type)};
+    if (!c.kernels->in_order(flip, keys, pp_min(n, PP_SORT_GRAIN)))
+        return false;
+    if (n > PP_SORT_GRAIN)
+        call->parallel_for(call, n - 1, PP_PASS_GRAIN / (int64_t)c.size, check_part, &c);
+    return !c.has_descent;
 }
 
 void pp_send_home(const pp_sorter *sorter, const pp_range *range)

@@ -1,6 +1,7 @@
 /* The sorts' entry points on one thread, and what they have in common with those on many. A small
  * sort keeps its scratch on the stack, so that a caller can afford a call for each segment inside a
  * parallel loop of its own. */
+#include "backend_serial/common/indexed.h"
 #include "backend_serial/common/output.h"
 #include "backend_serial/sort/scratch.h"
 
@@ -46,15 +47,8 @@ static void number_part(void *ctx, pp_part part)
     if (n.from)
         memcpy((char *)n.sort->keys + part.begin * size, n.from + part.begin * size,
                (part.end - part.begin) * size);
-    if (n.sort->value_size == sizeof(uint32_t)) {
-        uint32_t *index = (uint32_t *)n.sort->values + n.first;
-        for (int64_t i = part.begin; i < part.end; i++)
-            index[i] = (uint32_t)(i + n.base);
-    } else {
-        int64_t *index = (int64_t *)n.sort->values + n.first;
-        for (int64_t i = part.begin; i < part.end; i++)
-            index[i] = i + n.base;
-    }
+    pp_number_indices((char *)n.sort->values + (n.first + part.begin) * n.sort->value_size,
+                      n.sort->value_size, n.base + part.begin, part.end - part.begin);
 }
 
 static void sort_indices(const pp_sort_plan *plan, const pp_executor *executor, const void *keys,
@@ -167,12 +161,6 @@ void pp_sort_alone(const pp_sorter *sorter, const pp_range *range)
     sort_alone(sorter, range, false);
 }
 
-/* The hardware does not look far enough ahead while short segments are being sorted. */
-static inline void prefetch_after(const char *segment, size_t bytes)
-{
-    pp_prefetch_ahead(segment, bytes < PP_PREFETCH_BYTES ? bytes : PP_PREFETCH_BYTES);
-}
-
 void pp_sort_segments(const pp_sort_plan *plan, int thread, int64_t first, int64_t last)
 {
     const pp_sorter sorter = pp_thread_sorter(plan, thread);
@@ -194,8 +182,8 @@ void pp_sort_segments(const pp_sort_plan *plan, int thread, int64_t first, int64
             range.spare = pp_items_at(&sorter, origin.spare, begin);
         /* The quicksort does that itself, unless its keys take only a read. */
         if (!sorter.quicksort || range.n <= PP_TINY_ITEMS)
-            prefetch_after(items.keys, range.n * sorter.key_size);
-        prefetch_after(items.values, range.n * sorter.leaf.value_size);
+            pp_prefetch_after(items.keys, range.n * sorter.key_size);
+        pp_prefetch_after(items.values, range.n * sorter.leaf.value_size);
         sort_alone(&sorter, &range, s + 1 < last);
     }
 }

@@ -199,6 +199,9 @@ void pp_sort_range(const pp_sorter *sorter, const pp_range *range);
 /* Sorts those buckets of a scattered range that have at most `limit` items. */
 void pp_sort_buckets(const pp_sorter *sorter, const pp_range *range, const int64_t *starts,
                      int ways, int64_t limit);
+/* On the call's threads. `flip` is a pp_kernel_flip. */
+bool pp_all_in_order(const pp_call *call, parprim_type type, uint64_t flip, const void *keys,
+                     int64_t n);
 void pp_send_home(const pp_sorter *sorter, const pp_range *range);
 /* Whether a scatter of n items should use non-temporal stores. */
 bool pp_scatter_is_nontemporal(const pp_sorter *sorter, int64_t n);
@@ -221,6 +224,11 @@ void pp_count_keys(const pp_sorter *sorter, const void *keys, int64_t n, int64_t
 /* Writes places begin to end - 1 of the sorted keys. */
 void pp_write_counted(const pp_sorter *sorter, const int64_t *histogram, void *keys, int64_t begin,
                       int64_t end);
+/* Those two on the call's threads. Each of the parts has a table, and the first gets their sum. */
+void pp_count_in_parts(const pp_sorter *sorter, const void *keys, int64_t n, int64_t parts,
+                       int64_t *histograms);
+void pp_write_counted_in_parts(const pp_sorter *sorter, const int64_t *histogram, void *keys,
+                               int64_t n);
 
 /* ---- wide_values.c ---- */
 

@@ -175,11 +175,10 @@ static void sort_words(pp_quicksorter *q, void *keys, int64_t n, pp_bounds bound
 
 /* ---- Entry points ---- */
 
-/* The hardware does not look far enough ahead while short segments are being sorted. */
 PP_INLINE void prefetch_next(const pp_quicksorter *q, const bare_key *keys, int64_t n)
 {
     if (q->next)
-        pp_prefetch_ahead(keys, pp_min(n * (int64_t)sizeof *keys, PP_PREFETCH_BYTES));
+        pp_prefetch_after(keys, n * sizeof *keys);
 }
 
 /* No NaN or negative zero lies before `first`. */

@@ -106,12 +106,6 @@ static pp_bounds bounds_of(const samplesort *s, int bucket)
     return (pp_bounds){bucket ? s->lasts[bucket - 1] + 1 : 0, s->lasts[bucket]};
 }
 
-static bool is_equality_bucket(const samplesort *s, int bucket)
-{
-    const pp_bounds bounds = bounds_of(s, bucket);
-    return bounds.low == bounds.high;
-}
-
 /* A float's zeros belong between two buckets, so one splitter is put there. */
 static void split_at_zero(samplesort *s)
 {
@@ -164,7 +158,7 @@ static void distribute_chunk(const samplesort *s, int64_t c)
     pp_quicksorter q = {s->call, s->bare.encoding, keys + n * size};
     pp_partition_among(&(pp_partitioning){&q, keys, size, s->lasts, starts}, 0, s->ways);
     for (int first = 0, end = 0; first < s->ways; first = ++end) {
-        while (end < s->ways && !is_equality_bucket(s, end))
+        while (end < s->ways && !pp_is_equality_bucket(s->lasts, end))
             end++;
         if (starts[end] > starts[first])
             pp_copy_part(piece_of(s, c, first), keys + starts[first] * size,
@@ -245,7 +239,7 @@ static void finish_part(void *ctx, pp_part part)
         const int64_t begin = pp_max(place, part.begin), end = pp_min(place + n, part.end);
         if (begin >= end)
             continue;
-        if (is_equality_bucket(s, b))
+        if (pp_is_equality_bucket(s->lasts, b))
             s->kernels->fill(s->bare.keys + begin * s->bare.size, end - begin,
                              pp_key_of(s->bare.encoding, s->lasts[b]));
         else if (begin == place)

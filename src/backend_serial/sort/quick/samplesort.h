@@ -37,6 +37,12 @@ void pp_draw_sample(const char *keys, size_t size, int64_t n, char *sample, int 
 void pp_choose_splitters(const pp_call *call, uint64_t *sample, int count, uint64_t *splitters,
                          int ways);
 
+/* `lasts` has each bucket's greatest word. */
+static inline bool pp_is_equality_bucket(const uint64_t *lasts, int bucket)
+{
+    return lasts[bucket] == (bucket ? lasts[bucket - 1] + 1 : 0);
+}
+
 typedef struct pp_partitioning {
     pp_quicksorter *quicksorter;
     char *keys;
