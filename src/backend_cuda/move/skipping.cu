@@ -15,36 +15,32 @@ namespace pp
 namespace
 {
 
+// Few loads for each thread spread a short array over many multiprocessors.
 constexpr int block_threads = 256, thread_loads = 4;
 
-template <class Word, class Index, class Division, int Loads, bool Scatters>
+template <class Word, class Index, class Division, bool Scatters>
 __global__ void __launch_bounds__(block_threads)
     move_kernel(const Word *in, Word *out, const Index *index, const IndexBounds<Index> bounds,
                 const Division words, int64_t word_count, int skew)
 {
-    using Batch = WordBatch<block_threads, Loads, Division>;
+    using Batch = WordBatch<block_threads, thread_loads, Division>;
     Batch(words, int64_t(blockIdx.x) * Batch::capacity - skew, 0, word_count)
         .template move<Scatters>(in, out, index, bounds.base, bounds);
 }
 
-template <class Word, class Index, int Loads = thread_loads, class Division>
+template <class Word, class Index, class Division>
 parprim_status run(const Session &session, const pp_move_args &args, const Division &words)
 {
     const Word *const in = static_cast<const Word *>(args.in);
     Word *const out = static_cast<Word *>(args.out);
     const int64_t word_count = args.index.n * words.per_value;
-    // A short array is done soonest on as many multiprocessors as it can fill.
-    if constexpr (Loads > 1) {
-        if (word_count <= thread_loads * block_threads * session.gpu->multiprocessors)
-            return run<Word, Index, 1>(session, args, words);
-    }
     const int skew = store_skew(out);
     return launch(session,
-                  args.scatters ? move_kernel<Word, Index, Division, Loads, true>
-                                : move_kernel<Word, Index, Division, Loads, false>,
-                  {ceil_div(skew + word_count, block_threads * Loads), block_threads}, in, out,
-                  static_cast<const Index *>(args.index.data), bounds_of<Index>(args.index), words,
-                  word_count, skew);
+                  args.scatters ? move_kernel<Word, Index, Division, true>
+                                : move_kernel<Word, Index, Division, false>,
+                  {ceil_div(skew + word_count, block_threads * thread_loads), block_threads}, in,
+                  out, static_cast<const Index *>(args.index.data), bounds_of<Index>(args.index),
+                  words, word_count, skew);
 }
 
 // `from` is aligned, and has the bytes as far from its start as `out` has them from its origin.
