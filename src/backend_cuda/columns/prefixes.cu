@@ -10,9 +10,6 @@ namespace pp
 namespace
 {
 
-// One block judges the sample while the rest of the GPU waits.
-constexpr int64_t largest_sample_from_rows = 1 << 23;
-
 struct Sampled {
     uintptr_t start;
     int length;
@@ -24,7 +21,7 @@ struct Sampled {
 // For all threads of the block: whether enough strings begin alike for pp_find_cut to notice.
 PP_DEVICE bool may_have_prefixes(const Strings &strings, Sampled own, int count)
 {
-    __shared__ uint64_t heads[PP_MAX_SAMPLED_STRINGS];
+    __shared__ uint64_t heads[PP_MAX_SAMPLES];
     const bool is_long = own.length > PP_START_BYTES;
     const uint64_t head = heads[threadIdx.x] = is_long ? strings.leading_bytes(own.start) : 0;
     __syncthreads();
@@ -103,10 +100,10 @@ PP_DEVICE void copy_heads(const Strings &strings, pp_prefixes *prefixes)
 
 // Threads beyond the sample have empty strings, which the sort keeps apart from the others.
 template <class Index>
-__global__ void __launch_bounds__(PP_MAX_SAMPLED_STRINGS)
+__global__ void __launch_bounds__(PP_MAX_SAMPLES)
     prefix_kernel(const Strings strings, const Ties<Index> ties, int count, pp_prefixes *prefixes)
 {
-    __shared__ Sampled all[PP_MAX_SAMPLED_STRINGS];
+    __shared__ Sampled all[PP_MAX_SAMPLES];
     __shared__ pp_string_sample sample;
     release_next_kernel();
     const int64_t row = ties.row(pp_sampled_row(threadIdx.x % count, count, ties.count));
@@ -135,7 +132,7 @@ __global__ void __launch_bounds__(PP_MAX_SAMPLED_STRINGS)
 
 parprim_status find_prefixes(const Session &session, const pp_round &round, const Strings &strings)
 {
-    const int count = pp_string_sample_size(round.ties.count, largest_sample_from_rows);
+    const int count = pp_string_sample_size(round.ties.count);
     return with_unsigned(round.ties.item_size, [&](auto index) {
         using Index = decltype(index);
         return launch(session, prefix_kernel<Index>, {1, std::max(count, warp_size)}, strings,

@@ -2,6 +2,8 @@
  * that the strings' first words skip. */
 #include "backend_serial/columns/strings.h"
 
+/* It takes the largest sample to find as many prefixes as the trie holds. A GPU goes without, since
+ * all of it would wait for the one block that judges the sample. */
 enum { LARGEST_SAMPLE_FROM_ROWS = 1 << 19 };
 
 typedef struct unsorted_sample {
@@ -67,7 +69,9 @@ static void prepare_search(const pack_context *ctx)
 
 void pp_find_prefixes(const pack_context *ctx)
 {
-    const int count = pp_string_sample_size(ctx->round->ties.count, LARGEST_SAMPLE_FROM_ROWS);
+    const int64_t n = ctx->round->ties.count;
+    const int count =
+        n >= LARGEST_SAMPLE_FROM_ROWS ? PP_MAX_SAMPLED_STRINGS : pp_string_sample_size(n);
     unsorted_sample unsorted;
     uint16_t order[PP_MAX_SAMPLED_STRINGS], spare[PP_MAX_SAMPLED_STRINGS];
     unsorted.ctx = ctx;

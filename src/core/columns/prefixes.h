@@ -97,11 +97,10 @@ typedef struct pp_string_sample {
     pp_string_interval intervals[PP_MAX_TRIE_NODES];
 } pp_string_sample;
 
-/* Strings cost more to sort than numbers, so fewer are sampled. But it takes the largest sample to
- * find as many prefixes as the trie holds, and a backend says from how many rows that pays. */
-PP_PORTABLE int pp_string_sample_size(int64_t n, int64_t many_rows)
+/* Strings cost more to sort than numbers, so fewer are sampled. */
+PP_PORTABLE int pp_string_sample_size(int64_t n)
 {
-    return n >= many_rows ? (int)PP_MAX_SAMPLED_STRINGS : pp_sample_size(n / 4);
+    return pp_sample_size(n / 4);
 }
 
 /* Sampled strings are cut to this length, so that sorting them stays a small part of the work. */

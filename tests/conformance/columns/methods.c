@@ -4,7 +4,6 @@
 
 TestSuite(columns_methods, .init = watch_methods, .timeout = TEST_TIMEOUT);
 TestSuite(columns_cpu_methods, .init = watch_cpu_methods, .timeout = TEST_TIMEOUT);
-TestSuite(columns_cuda_methods, .init = watch_cuda_methods, .timeout = TEST_TIMEOUT);
 
 /* From this many rows on, a first column that tells most rows apart is sorted as 32-bit words. */
 enum { NARROW_WORD_ROWS = 1 << 18 };
@@ -238,26 +237,14 @@ Test(columns_methods, the_first_word_skips_common_prefixes)
 }
 
 /* Prefixes of 7 bytes all differ in the first, so the trie has few levels. */
-static void check_dozens_of_prefixes(int64_t n)
+Test(columns_cpu_methods, the_largest_sample_finds_dozens_of_prefixes)
 {
     const column_case column = {PARPRIM_STRING, .text = SEVERAL_PREFIXES, .length = 7,
                                 .prefixes = 50};
     require_time();
-    check(table_case(&column, 1, n));
+    check(table_case(&column, 1, MI / 2));
     expect_method("prefix trie");
     expect_no_method("many ties");
-}
-
-Test(columns_cpu_methods, the_largest_sample_finds_dozens_of_prefixes)
-{
-    check_dozens_of_prefixes(MI / 2);
-}
-
-Test(columns_cuda_methods, the_largest_sample_finds_dozens_of_prefixes)
-{
-    if (by_size(true, true, false))
-        cr_skip_test("it takes 2^23 rows");
-    check_dozens_of_prefixes(8 * MI);
 }
 
 /* There may be more prefixes than the trie has leaves or levels, and longer ones than a sampled
