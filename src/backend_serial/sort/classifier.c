@@ -129,11 +129,49 @@ static pp_classifier fit_curve(const pp_sorter *sorter, const sample *s, pp_clas
     return c;
 }
 
-static pp_classifier splitter_tree(const pp_sorter *sorter, const sample *s, int ways)
+/* A line or a curve for n items, or no ways if neither fills its buckets evenly. */
+static pp_classifier interpolate(const pp_sorter *sorter, const sample *s, int64_t n, int ways)
+{
+    const pp_classifier spans = cover_sample(sorter, s, ways);
+    if (spans.separates || is_even(sorter, &spans, s)) {
+        pp_note_method(sorter->leaf.call, "radix pass");
+        return spans;
+    }
+    if (n >= MIN_CURVED_ITEMS) {
+        const pp_classifier curve = fit_curve(sorter, s, spans);
+        if (is_even(sorter, &curve, s)) {
+            pp_note_method(sorter->leaf.call, "curve pass");
+            return curve;
+        }
+    }
+    return (pp_classifier){0};
+}
+
+static void rank_sample(const pp_sorter *sorter, const sample *s)
 {
     const uint64_t flip = sorter->leaf.flip ^ pp_kernel_flip(sorter->key_type, false);
     for (int i = 0; i < s->count; i++)
         s->ranks[i] = pp_rank(sorter->key_type, pp_word_at(s->keys, sorter->key_size, i)) ^ flip;
+}
+
+/* Whether the sample shows repeats, or clusters narrower than a bucket. Among smooth keys, one gap
+ * in CLOSE is under that fraction of the mean gap around it. */
+static bool has_clusters(const pp_sorter *sorter, const sample *s)
+{
+    enum { CLOSE = 256, AROUND = 16 };
+    const uint64_t *ranks = s->ranks;
+    rank_sample(sorter, s);
+    pp_get_quicksort_u64()->sort_words(&(pp_quicksorter){.call = sorter->leaf.call}, s->ranks,
+                                       s->count, (pp_bounds){0, UINT64_MAX});
+    int close = 0;
+    for (int i = 0; i + AROUND < s->count; i++)
+        close += ranks[i + 1] - ranks[i] <= (ranks[i + AROUND] - ranks[i]) / AROUND / CLOSE;
+    return close > CROWDED * s->count / CLOSE;
+}
+
+static pp_classifier splitter_tree(const pp_sorter *sorter, const sample *s, int ways)
+{
+    rank_sample(sorter, s);
     ways = 1 << pp_floor_log2(pp_min(ways + ways / 2, sorter->max_ways));
     uint64_t *splitters = (uint64_t *)sorter->next, *tree = (uint64_t *)sorter->leaf.words;
     pp_choose_splitters(sorter->leaf.call, s->ranks, s->count, splitters, ways);
@@ -161,20 +199,18 @@ pp_classifier pp_choose_classifier(const pp_sorter *sorter, const pp_range *rang
         return equal_spans(sorter, bounds, ways);
     }
     const sample s = draw_sample(sorter, range, ways);
-    const pp_classifier spans = cover_sample(sorter, &s, ways);
-    if (spans.separates || is_even(sorter, &spans, &s)) {
-        pp_note_method(sorter->leaf.call, "radix pass");
-        return spans;
-    }
-    if (range->n >= MIN_CURVED_ITEMS) {
-        const pp_classifier curve = fit_curve(sorter, &s, spans);
-        if (is_even(sorter, &curve, &s)) {
-            pp_note_method(sorter->leaf.call, "curve pass");
-            return curve;
-        }
-    }
+    const pp_classifier smooth = interpolate(sorter, &s, range->n, ways);
+    if (smooth.ways)
+        return smooth;
     pp_note_method(sorter->leaf.call, "splitter pass");
     return splitter_tree(sorter, &s, ways);
+}
+
+pp_classifier pp_smooth_classifier(const pp_sorter *sorter, const pp_range *range)
+{
+    const int ways = (int)pp_min(pp_ways_for(sorter, range->n), sorter->max_ways);
+    const sample s = draw_sample(sorter, range, ways);
+    return has_clusters(sorter, &s) ? (pp_classifier){0} : interpolate(sorter, &s, range->n, ways);
 }
 
 bool pp_classifier_finishes(const pp_classifier *classifier, const int64_t *starts)

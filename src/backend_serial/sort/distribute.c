@@ -92,17 +92,24 @@ static bool sort_in_spare_room(const pp_sorter *sorter, pp_range range)
            sorter->sort_leaf(&leaf, &range);
 }
 
+/* Returns where the buckets start in the spare room. */
+static const int64_t *fill_buckets(const pp_sorter *sorter, const pp_classifier *classifier,
+                                   const pp_range *range)
+{
+    sorter->move->count(sorter, classifier, range->at.keys, range->n, sorter->starts);
+    pp_counts_to_starts(sorter->starts, classifier->ways);
+    sorter->move->scatter(sorter, classifier, range->at, range->spare, range->n, sorter->starts,
+                          pp_scatter_is_nontemporal(sorter, range->n));
+    return sorter->starts;
+}
+
 static pp_range *distribute(const pp_sorter *sorter, pp_range range, pp_range *pending)
 {
     const pp_classifier classifier =
         pp_choose_classifier(sorter, &range, pp_ways_for(sorter, range.n));
     if (classifier.tree && sort_in_spare_room(sorter, range))
         return pending;
-    int64_t *starts = sorter->starts;
-    sorter->move->count(sorter, &classifier, range.at.keys, range.n, starts);
-    pp_counts_to_starts(starts, classifier.ways);
-    sorter->move->scatter(sorter, &classifier, range.at, range.spare, range.n, starts,
-                          pp_scatter_is_nontemporal(sorter, range.n));
+    const int64_t *starts = fill_buckets(sorter, &classifier, &range);
     if (!pp_classifier_finishes(&classifier, starts))
         return take_buckets(sorter, &range, starts, classifier.ways, range.n, pending);
     range.at = range.spare;
@@ -141,4 +148,24 @@ void pp_sort_buckets(const pp_sorter *sorter, const pp_range *range, const int64
 {
     pp_range *list = list_for(sorter, range, starts[0]);
     sort_pending(sorter, list, take_buckets(sorter, range, starts, ways, limit, list));
+}
+
+/* One scatter stands for ten partitions, and a leaf's 32-bit words for the rest. A bucket that
+ * those do not suit goes to the quicksort, so a sample that misleads costs only the scatter. */
+bool pp_sort_smooth_keys(const pp_sorter *sorter, const pp_range *range)
+{
+    const pp_classifier classifier = pp_smooth_classifier(sorter, range);
+    if (!classifier.ways)
+        return false;
+    const int64_t *starts = fill_buckets(sorter, &classifier, range);
+    for (int b = 0; b < classifier.ways; b++) {
+        const pp_range bucket = pp_bucket(sorter, range, starts[b], starts[b + 1]);
+        if (finish(sorter, &bucket))
+            continue;
+        pp_send_home(sorter, &bucket);
+        pp_quicksorter q = {sorter->leaf.call, sorter->encoding,
+                            bucket.at.keys + bucket.n * sorter->key_size};
+        sorter->quicksort->sort_keys(&q, bucket.home.keys, bucket.n, bucket.at.keys);
+    }
+    return true;
 }

@@ -184,7 +184,7 @@ static bool sort_by_words(const pp_leaf_sorter *sorter, const pp_range *range, i
     if (result == UNEVEN)
         result = sort_unbinned(sorter, range, bounds);
     if (result != SORTED)
-        return sort_wide(sorter, range, bounds);
+        return !sorter->is_narrow && sort_wide(sorter, range, bounds);
     pp_note_method(sorter->call, "32-bit words");
     return true;
 }

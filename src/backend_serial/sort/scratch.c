@@ -105,22 +105,6 @@ static void plan_distributions(pp_sort_plan *plan, int64_t budget)
         plan->nontemporal = false;
 }
 
-/* The quicksort works in place, but floats may need room to set their ties aside. A thread's words
- * are the tables of its own samplesort. */
-static void plan_bare(pp_sort_plan *plan)
-{
-    pp_sorter *sorter = &plan->sorter;
-    const int64_t longest_solo = pp_min(plan->longest, plan->solo_limit);
-    sorter->quicksort = pp_get_quicksort(sorter->key_size);
-    sorter->encoding = pp_encoding_of(sorter->key_type, plan->args->descending);
-    if (plan->threads > 1 && plan->longest >= plan->solo_limit)
-        plan->parts = plan->threads;
-    if (pp_samplesort_pays_alone(longest_solo, sorter->key_size))
-        sorter->leaf.word_bytes = (int64_t)pp_samplesort_bytes(longest_solo, sorter->key_size, 1);
-    else if (!plan->parts && !pp_is_float(sorter->key_type))
-        plan->spare_items = 0;
-}
-
 static void plan_stable(pp_sort_plan *plan)
 {
     pp_sorter *sorter = &plan->sorter;
@@ -140,6 +124,29 @@ static void plan_stable(pp_sort_plan *plan)
     plan_leaves(plan, budget);
     if (plan->longest > PP_MIN_LEAF_ITEMS)
         plan_distributions(plan, budget);
+}
+
+/* The quicksort works in place, but floats may need room to set their ties aside. A thread's words
+ * are the tables of its own samplesort. */
+static void plan_bare(pp_sort_plan *plan)
+{
+    pp_sorter *sorter = &plan->sorter;
+    const int64_t longest_solo = pp_min(plan->longest, plan->solo_limit);
+    sorter->quicksort = pp_get_quicksort(sorter->key_size);
+    sorter->encoding = pp_encoding_of(sorter->key_type, plan->args->descending);
+    if (plan->threads > 1 && plan->longest >= plan->solo_limit)
+        plan->parts = plan->threads;
+    if (!pp_samplesort_pays_alone(longest_solo, sorter->key_size)) {
+        if (!plan->parts && !pp_is_float(sorter->key_type))
+            plan->spare_items = 0;
+        return;
+    }
+    /* Leaves gain only where their words are narrower than the keys. */
+    sorter->leaf.is_narrow = plan->threads == 1 && sorter->key_size > sizeof(uint32_t);
+    if (sorter->leaf.is_narrow)
+        plan_stable(plan);
+    sorter->leaf.word_bytes = pp_max(
+        sorter->leaf.word_bytes, (int64_t)pp_samplesort_bytes(longest_solo, sorter->key_size, 1));
 }
 
 void pp_plan_sort(pp_sort_plan *plan, const pp_call *call, const pp_sort_args *args,

@@ -140,7 +140,8 @@ static inline void sort_bare(const pp_sorter *sorter, const pp_range *range, con
     pp_quicksorter q = {sorter->leaf.call, bare.encoding, next};
     if (!pp_samplesort_pays_alone(bare.n, bare.size))
         sorter->quicksort->sort_keys(&q, bare.keys, bare.n, bare.spare);
-    else if (!sorter->classify->in_order(sorter->leaf.flip, bare.keys, bare.n))
+    else if (!sorter->classify->in_order(sorter->leaf.flip, bare.keys, bare.n) &&
+             !(sorter->leaf.is_narrow && pp_sort_smooth_keys(sorter, range)))
         pp_samplesort(q.call, 1, &bare, sorter->leaf.words);
 }
 

@@ -118,10 +118,11 @@ typedef struct pp_leaf_sorter {
     uint32_t *words;
     int64_t word_bytes; /* the room there */
     bool is_wide;       /* 32-bit words are not tried */
+    bool is_narrow;     /* 64-bit words are not tried */
 } pp_leaf_sorter;
 
 /* Sorts two items or more, whose 32-bit words fit. Returns false, with nothing moved, if they need
- * 64-bit words and those do not fit. The spare room may be null if pp_leaf_bytes fit. */
+ * 64-bit words and cannot have them. The spare room may be null if pp_leaf_bytes fit. */
 typedef bool pp_sort_leaf(const pp_leaf_sorter *sorter, const pp_range *range);
 PP_DECLARE_PER_ELEMENT(pp_sort_leaf, sort_leaf)
 
@@ -196,6 +197,8 @@ static inline pp_range pp_bucket(const pp_sorter *sorter, const pp_range *range,
 /* ---- distribute.c ---- */
 
 void pp_sort_range(const pp_sorter *sorter, const pp_range *range);
+/* For bare keys. Returns false, with nothing moved, unless they are spread smoothly. */
+bool pp_sort_smooth_keys(const pp_sorter *sorter, const pp_range *range);
 /* Sorts those buckets of a scattered range that have at most `limit` items. */
 void pp_sort_buckets(const pp_sorter *sorter, const pp_range *range, const int64_t *starts,
                      int ways, int64_t limit);
@@ -212,6 +215,9 @@ bool pp_scatter_is_nontemporal(const pp_sorter *sorter, int64_t n);
 int pp_ways_for(const pp_sorter *sorter, int64_t n);
 /* Uses the range's spare room, and keeps a tree or a curve in sorter->leaf.words. */
 pp_classifier pp_choose_classifier(const pp_sorter *sorter, const pp_range *range, int ways);
+/* The same, if a line or a curve will do and the keys have no clusters. Otherwise it has no ways.
+ */
+pp_classifier pp_smooth_classifier(const pp_sorter *sorter, const pp_range *range);
 /* Whether no bucket can hold two ranks. Bucket b is items starts[b] to starts[b + 1] - 1. */
 bool pp_classifier_finishes(const pp_classifier *classifier, const int64_t *starts);
 

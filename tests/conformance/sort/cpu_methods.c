@@ -279,14 +279,29 @@ Test(sort_cpu_methods, threads_sort_bare_keys_by_samplesort)
     }
 }
 
-Test(sort_cpu_methods, one_thread_takes_the_samplesort_for_many_distinct_keys)
+Test(sort_cpu_methods, one_thread_takes_the_samplesort_for_many_clustered_keys)
 {
     require_time();
     const int64_t n = 6 * MI + any_size(KI);
-    check((test_case){CALL_sort, .recipe = "f64+bell+nans:9", .n = n, .threads = 1});
+    check((test_case){CALL_sort, .recipe = "f64+bell+round:3+nans:9", .n = n, .threads = 1});
     expect_method_if(has_wide_vectors(), "samplesort");
     check((test_case){CALL_sort, .recipe = "u64+uniform:3", .n = n, .threads = 1});
     expect_no_method("samplesort");
+}
+
+/* No leaf can deal keys that are nearly in order, so their buckets go to the quicksort. */
+Test(sort_cpu_methods, one_thread_distributes_many_smooth_keys)
+{
+    require_time();
+    test_case c = {CALL_sort, .recipe = "i64+uniform:64", .n = 6 * MI + any_size(KI), .threads = 1};
+    check(c);
+    expect_method("radix pass");
+    expect_method("bins");
+    c.recipe = "f64+bell+jitter:8+nans:14";
+    c.flags = PARPRIM_DESCENDING;
+    check(c);
+    expect_method("curve pass");
+    expect_method_if(has_wide_vectors(), "quicksort");
 }
 
 /* ---- The stable sort ---- */
