@@ -48,6 +48,9 @@ endif
 
 public_include = include_directories('include')
 
+# With NVRTC at hand, the CPU's tests of users' code compile it for a GPU too.
+verifying = nvcc.found() ? ['PARPRIM_VERIFY_KERNELS=1'] : []
+
 subdir('src')
 subdir('src/mpi')
 subdir('packaging')

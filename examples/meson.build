@@ -19,6 +19,7 @@ foreach name, arguments : same_everywhere
   foreach backend : ['serial', 'omp', 'cuda']
     test(name + ' ' + backend, find_program('common/same_output.sh'),
       args: [backend, arguments],
+      env: backend == 'serial' ? verifying : [],
       depends: cuda_module,
       suite: 'examples',
     )

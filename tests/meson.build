@@ -222,9 +222,6 @@ endif
 patient = ['OMP_WAIT_POLICY=passive']
 alone = {'is_parallel': false, 'timeout': 900, 'depends': cuda_module}
 
-# With NVRTC at hand, the CPU's runs of users' code compile it for a GPU too.
-verifying = nvcc.found() ? ['PARPRIM_VERIFY_KERNELS=1'] : []
-
 test('unit', unit, env: patient, suite: 'core', kwargs: alone)
 test('staging', staging, suite: 'core', kwargs: alone)
 

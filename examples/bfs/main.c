@@ -1,27 +1,50 @@
 /* bfs [SIZE | FILE]: searches the graph of examples/csr from its busiest node, without leaving the
  * backend's memory. search.c is the part to copy. */
 #include "edges.h"
+#include "power_law.h"
 #include "program.h"
 #include "search.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { USUAL_NODES = 500000, EDGES_PER_NODE = 16 };
 
-static struct csr upload_graph(const struct edge_list *edges)
+/* The edges are in the backend's memory. */
+static struct csr build_graph(int64_t n_nodes, int64_t n_edges, int32_t *rows, int32_t *columns)
 {
-    const int64_t n = edges->count;
-    int32_t *rows = upload(edges->rows, n, sizeof *rows), last_column = 0;
-    struct csr graph = {.n_entries = n, .columns = upload(edges->columns, n, sizeof(int32_t))};
-    /* A matrix may have more columns than rows. */
-    require(!parprim_reduce(&resident, PARPRIM_MAX, graph.columns, n, &last_column));
-    graph.n_rows = last_column < edges->n_rows ? edges->n_rows : last_column + INT64_C(1);
-    graph.offsets = backend_array(graph.n_rows + 1, sizeof *graph.offsets);
-    graph.lengths = backend_array(graph.n_rows, sizeof *graph.lengths);
+    struct csr graph = {.n_rows = n_nodes, .n_entries = n_edges, .columns = columns};
+    graph.offsets = backend_array(n_nodes + 1, sizeof *graph.offsets);
+    graph.lengths = backend_array(n_nodes, sizeof *graph.lengths);
     require(!build_csr(&resident, rows, &graph));
     return graph;
+}
+
+static struct csr generate_graph(int32_t n_nodes)
+{
+    const int64_t n = (int64_t)n_nodes * EDGES_PER_NODE;
+    int32_t *rows = backend_array(n, sizeof *rows), *columns = backend_array(n, sizeof *columns);
+    require(!generate_power_law(&resident, n, n_nodes, rows, columns));
+    return build_graph(n_nodes, n, rows, columns);
+}
+
+static struct csr read_graph(const char *path)
+{
+    struct edge_list edges = {0};
+    char error[EDGES_ERROR_SIZE];
+    if (!read_edges(path, &edges, error)) {
+        fprintf(stderr, "%s\n", error);
+        exit(EXIT_FAILURE);
+    }
+    const int64_t n = edges.count, n_rows = edges.n_rows;
+    int32_t *rows = upload(edges.rows, n, sizeof *rows), last_column = 0;
+    int32_t *columns = upload(edges.columns, n, sizeof *columns);
+    free_edges(&edges);
+    /* A matrix may have more columns than rows. */
+    require(!parprim_reduce(&resident, PARPRIM_MAX, columns, n, &last_column));
+    return build_graph(last_column < n_rows ? n_rows : last_column + INT64_C(1), n, rows, columns);
 }
 
 int main(int argc, char **argv)
@@ -30,15 +53,7 @@ int main(int argc, char **argv)
     const int64_t size = start_program(is_file ? 1 : argc, argv,
                                        "bfs [SIZE | FILE], for a graph of SIZE nodes or a file's",
                                        USUAL_NODES, INT32_MAX / EDGES_PER_NODE);
-    struct edge_list edges = {0};
-    char error[EDGES_ERROR_SIZE] = "out of memory";
-    if (is_file ? !read_edges(argv[1], &edges, error)
-                : !generate_power_law(&edges, (int32_t)size, size * EDGES_PER_NODE)) {
-        free_edges(&edges);
-        return fprintf(stderr, "%s\n", error), 1;
-    }
-    const struct csr graph = upload_graph(&edges);
-    free_edges(&edges);
+    const struct csr graph = is_file ? read_graph(argv[1]) : generate_graph((int32_t)size);
 
     int64_t source = 0;
     struct search search = {

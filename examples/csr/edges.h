@@ -15,11 +15,8 @@ struct edge_list {
 
 enum { EDGES_ERROR_SIZE = 512 };
 
-/* These two return false if memory runs out. */
+/* Returns false if memory runs out. */
 bool add_edge(struct edge_list *edges, int32_t row, int32_t column);
-bool generate_power_law(struct edge_list *edges, int32_t n_nodes, int64_t n_edges);
-
-void shuffle_edges(struct edge_list *edges);
 void free_edges(struct edge_list *edges);
 
 /* Reads a Matrix Market coordinate file, a DIMACS graph or an edge list. On failure, leaves the

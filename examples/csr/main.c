@@ -2,6 +2,7 @@
  * backend that can run or on the one that PARPRIM_BACKEND names. csr.c is the part to copy. */
 #include "csr.h"
 #include "edges.h"
+#include "power_law.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,12 +17,28 @@ enum { MAX_BUILDS = 5 };
 static const double repeat_seconds = 1;
 
 struct demo {
-    struct edge_list edges;
-    int32_t *rows; /* a copy for each build to sort */
-    struct csr matrix;
+    struct edge_list edges; /* a generated graph has only the sizes */
+    bool is_generated;
     int backends_run;
     uint64_t checksum; /* the first backend's */
 };
+
+/* In one backend's memory. */
+struct arrays {
+    int32_t *edge_rows, *edge_columns;
+    int64_t *shuffle;
+    int32_t *rows; /* a copy for each build to sort */
+    struct csr matrix;
+};
+
+/* clang-format off */
+PARPRIM_MAP(uint64_t, random_key, (uses(random_numbers)), return random_bits(~i);)
+
+/* The checksum is the sum of these, modulo 2^64. */
+PARPRIM_MAP(uint64_t, position_times_column, (in(int32_t, columns, n)),
+    return (uint64_t)i * (uint64_t)columns[i];
+)
+/* clang-format on */
 
 static bool fail(const char *message)
 {
@@ -37,50 +54,58 @@ static double now(void)
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-/* The sum of position times column over the entries, modulo 2^64. */
-static uint64_t checksum_of(const struct csr *matrix)
+/* One item more, so that even an empty matrix has arrays. */
+static void *allocate(const parprim_policy *policy, int64_t n, size_t item_size)
 {
-    uint64_t sum = 0;
-    for (int64_t i = 0; i < matrix->n_entries; i++)
-        sum += (uint64_t)i * (uint64_t)matrix->columns[i];
-    return sum;
+    return parprim_alloc(policy, PARPRIM_MEM_DEVICE, ((size_t)n + 1) * item_size);
 }
 
-static bool load(struct demo *demo, const char *path)
+static bool allocate_arrays(const parprim_policy *policy, struct arrays *a)
 {
-    struct edge_list *edges = &demo->edges;
-    char error[EDGES_ERROR_SIZE];
-    if (path && !read_edges(path, edges, error))
-        return fail(error);
-    if (!path && !generate_power_law(edges, GENERATED_NODES, GENERATED_EDGES))
-        return fail("out of memory");
+    struct csr *matrix = &a->matrix;
+    const int64_t n = matrix->n_entries;
+    return (a->edge_rows = allocate(policy, n, sizeof *a->edge_rows)) &&
+           (a->edge_columns = allocate(policy, n, sizeof *a->edge_columns)) &&
+           (a->shuffle = allocate(policy, n, sizeof *a->shuffle)) &&
+           (a->rows = allocate(policy, n, sizeof *a->rows)) &&
+           (matrix->columns = allocate(policy, n, sizeof *matrix->columns)) &&
+           (matrix->offsets = allocate(policy, matrix->n_rows, sizeof *matrix->offsets)) &&
+           (matrix->lengths = allocate(policy, matrix->n_rows, sizeof *matrix->lengths));
+}
+
+static void free_arrays(const parprim_policy *policy, const struct arrays *a)
+{
+    void *const all[] = {a->edge_rows,      a->edge_columns,   a->shuffle,       a->rows,
+                         a->matrix.columns, a->matrix.offsets, a->matrix.lengths};
+    for (size_t k = 0; k < sizeof all / sizeof *all; k++)
+        parprim_free(policy, all[k]);
+}
+
+static bool load(const struct demo *demo, const parprim_policy *policy, const struct arrays *a)
+{
+    const struct edge_list *edges = &demo->edges;
+    const int64_t n = edges->count;
+    const size_t bytes = (size_t)n * sizeof(int32_t);
+    if (demo->is_generated
+            ? generate_power_law(policy, n, (int32_t)edges->n_rows, a->edge_rows, a->edge_columns)
+            : parprim_copy(policy, a->edge_rows, edges->rows, bytes) ||
+                  parprim_copy(policy, a->edge_columns, edges->columns, bytes))
+        return false;
     /* Files often list their entries in order, which would leave the sorts nothing to do. */
-    shuffle_edges(edges);
-
-    /* One more of each, so that even an empty matrix has arrays. */
-    const size_t entries = (size_t)edges->count + 1, rows = (size_t)edges->n_rows + 1;
-    struct csr *matrix = &demo->matrix;
-    matrix->n_rows = edges->n_rows;
-    matrix->n_entries = edges->count;
-    matrix->offsets = calloc(rows, sizeof *matrix->offsets);
-    matrix->lengths = calloc(rows, sizeof *matrix->lengths);
-    matrix->columns = calloc(entries, sizeof *matrix->columns);
-    demo->rows = calloc(entries, sizeof *demo->rows);
-    return (matrix->offsets && matrix->lengths && matrix->columns && demo->rows) ||
-           fail("out of memory");
+    return !parprim_argsort(policy, PARPRIM_OF(random_key, n), n, a->shuffle, 0);
 }
 
-static bool time_builds(struct demo *demo, const parprim_policy *policy, double *best)
+static bool time_builds(const parprim_policy *policy, struct arrays *a, double *best)
 {
+    const int64_t n = a->matrix.n_entries;
     const double start = now();
     for (int build = 0; build < MAX_BUILDS && now() - start < repeat_seconds; build++) {
-        for (int64_t i = 0; i < demo->edges.count; i++) {
-            demo->rows[i] = demo->edges.rows[i];
-            demo->matrix.columns[i] = demo->edges.columns[i];
-        }
+        if (parprim_gather(policy, a->edge_rows, n, a->shuffle, n, a->rows, 0) ||
+            parprim_gather(policy, a->edge_columns, n, a->shuffle, n, a->matrix.columns, 0))
+            return false;
         const double before = now();
-        if (build_csr(policy, demo->rows, &demo->matrix) != PARPRIM_OK)
-            return fail(parprim_last_error());
+        if (build_csr(policy, a->rows, &a->matrix))
+            return false;
         const double seconds = now() - before;
         if (build == 0 || seconds < *best)
             *best = seconds;
@@ -97,12 +122,22 @@ static bool run_backend(struct demo *demo, const parprim_policy *policy)
         printf("%-8s%s\n", name, strchr(parprim_last_error(), ' '));
         return true;
     }
+    const int64_t n = demo->edges.count;
+    struct arrays a = {.matrix = {.n_rows = demo->edges.n_rows, .n_entries = n}};
+    const struct csr *matrix = &a.matrix;
     double seconds = 0;
-    if (!time_builds(demo, policy, &seconds))
+    uint64_t checksum = 0;
+    const bool has_run =
+        allocate_arrays(policy, &a) && load(demo, policy, &a) &&
+        time_builds(policy, &a, &seconds) &&
+        !parprim_reduce(policy, PARPRIM_SUM, PARPRIM_OF(position_times_column, n, matrix->columns),
+                        n, &checksum);
+    if (!has_run)
+        fail(parprim_last_error());
+    free_arrays(policy, &a);
+    if (!has_run)
         return false;
 
-    const struct csr *matrix = &demo->matrix;
-    const uint64_t checksum = checksum_of(matrix);
     if (demo->backends_run++ == 0) {
         demo->checksum = checksum;
         printf("rows         %" PRId64 "\n", matrix->n_rows);
@@ -121,10 +156,14 @@ static bool run(struct demo *demo, const char *path)
     if (parprim_policy_check(NULL) != PARPRIM_OK ||
         parprim_policy_parse(&policy, named ? named : "") != PARPRIM_OK)
         return fail(parprim_last_error());
-    if (!load(demo, path))
-        return false;
-    if (!path)
+    char error[EDGES_ERROR_SIZE];
+    if (path && !read_edges(path, &demo->edges, error))
+        return fail(error);
+    if (!path) {
         puts("A generated power-law graph");
+        demo->edges = (struct edge_list){.count = GENERATED_EDGES, .n_rows = GENERATED_NODES};
+        demo->is_generated = true;
+    }
 
     if (policy.backend != PARPRIM_DEFAULT)
         return run_backend(demo, &policy);
@@ -148,9 +187,5 @@ int main(int argc, char **argv)
     struct demo demo = {0};
     const bool ok = run(&demo, argc == 2 ? argv[1] : NULL);
     free_edges(&demo.edges);
-    free(demo.rows);
-    free(demo.matrix.offsets);
-    free(demo.matrix.lengths);
-    free(demo.matrix.columns);
     return !ok;
 }

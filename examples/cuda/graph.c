@@ -1,27 +1,53 @@
-/* Captures calls in a CUDA graph once, and replays it on new data. The graph turns row lengths
- * into offsets and sorts each row. parprim plans on the GPU, so each replay may have rows of
- * quite different lengths. */
+/* Captures calls in a CUDA graph once, and replays it on new data. The graph makes a table of rows,
+ * sorts each row and checks it. parprim plans on the GPU, so each replay may have rows of quite
+ * different lengths. */
 #include "check.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include <parprim_kernel.h>
 
 enum { ROWS = 1000, ITEMS = 1 << 20, REPLAYS = 4 };
 
 struct table {
     int32_t keys[ITEMS];
-    int32_t lengths[ROWS];
     int32_t offsets[ROWS + 1];
+    int32_t limit;
 };
 
-static cudaGraphExec_t capture(const parprim_policy *policy, struct table *pinned,
+/* All that the host sees of a replay. */
+struct exchange {
+    int32_t limit, right_rows;
+};
+
+/* clang-format off */
+PARPRIM_MAP(int32_t, row_length, (in(int32_t, limit, 1)), return i * 7919 % *limit;)
+
+/* A row's keys count down to 0. */
+PARPRIM_KERNEL(fill_rows, (in(int32_t, offsets, n + 1), inout(int32_t, keys, ITEMS)),
+    for (int32_t at = offsets[i]; at < offsets[i + 1]; at++)
+        keys[at] = offsets[i + 1] - 1 - at;
+)
+
+PARPRIM_MAP(int32_t, row_is_right,
+    (in(int32_t, limit, 1), in(int32_t, offsets, n + 1), in(int32_t, keys, ITEMS)),
+    for (int32_t at = offsets[i]; at < offsets[i + 1]; at++)
+        if (keys[at] != at - offsets[i])
+            return 0;
+    return offsets[i + 1] - offsets[i] == i * 7919 % *limit;
+)
+/* clang-format on */
+
+static cudaGraphExec_t capture(const parprim_policy *policy, struct exchange *pinned,
                                struct table *device)
 {
+    int32_t *const keys = device->keys, *const offsets = device->offsets;
+    int32_t *const limit = &device->limit;
     check_cuda(cudaStreamBeginCapture(policy->stream, cudaStreamCaptureModeGlobal));
-    check(parprim_copy(policy, device, pinned, sizeof *pinned));
-    check(parprim_counts_to_offsets(policy, device->lengths, ROWS, device->offsets, 0));
-    check(parprim_segmented_sort(policy, device->keys, ITEMS, device->offsets, ROWS, 0));
-    check(parprim_copy(policy, pinned, device, sizeof *pinned));
+    check(parprim_copy(policy, limit, &pinned->limit, sizeof *limit));
+    check(parprim_counts_to_offsets(policy, PARPRIM_OF(row_length, ROWS, limit), ROWS, offsets, 0));
+    check(fill_rows(policy, ROWS, offsets, keys));
+    check(parprim_segmented_sort(policy, keys, ITEMS, offsets, ROWS, 0));
+    check(parprim_reduce(policy, PARPRIM_SUM, PARPRIM_OF(row_is_right, ROWS, limit, offsets, keys),
+                         ROWS, &pinned->right_rows));
 
     cudaGraph_t graph;
     cudaGraphExec_t executable;
@@ -31,39 +57,13 @@ static cudaGraphExec_t capture(const parprim_policy *policy, struct table *pinne
     return executable;
 }
 
-/* Rows shorter than `limit`, and a last one with the rest. A row of length n gets the keys n - 1
- * down to 0. */
-static void fill(struct table *table, int32_t limit)
-{
-    int32_t used = 0;
-    for (int row = 0; row < ROWS; row++) {
-        const int32_t length = row < ROWS - 1 ? row * 7919 % limit : ITEMS - used;
-        table->lengths[row] = length;
-        for (int32_t key = length - 1; key >= 0; key--)
-            table->keys[used++] = key;
-    }
-    memset(table->offsets, 0, sizeof table->offsets);
-}
-
-static bool is_right(const struct table *table)
-{
-    int32_t used = 0;
-    for (int row = 0; row < ROWS; row++) {
-        for (int32_t key = 0; key < table->lengths[row]; key++)
-            if (table->keys[used++] != key)
-                return false;
-        if (table->offsets[row + 1] != used)
-            return false;
-    }
-    return true;
-}
-
 int main(void)
 {
     require_gpu();
 
     cudaStream_t stream;
-    struct table *pinned, *device;
+    struct exchange *pinned;
+    struct table *device;
     check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     check_cuda(cudaMallocHost((void **)&pinned, sizeof *pinned));
     check_cuda(cudaMalloc((void **)&device, sizeof *device));
@@ -72,14 +72,15 @@ int main(void)
         .backend = PARPRIM_CUDA, .flags = PARPRIM_ASYNC, .stream = stream};
     cudaGraphExec_t graph = capture(&policy, pinned, device);
 
+    /* Every row of a replay is shorter than its limit. */
     const int32_t limits[REPLAYS] = {1000, 4, 100, 1};
     int right = 0;
     for (int replay = 0; replay < REPLAYS; replay++) {
-        fill(pinned, limits[replay]);
+        *pinned = (struct exchange){.limit = limits[replay]};
         check_cuda(cudaGraphLaunch(graph, stream));
         /* This also reports what only the GPU can see, such as a negative length. */
         check(parprim_wait(&policy));
-        right += is_right(pinned);
+        right += pinned->right_rows == ROWS;
     }
     printf("%d of %d replays are right\n", right, REPLAYS);
 

@@ -6,17 +6,55 @@
  *
  * The output is the same for any number of ranks and any backend.
  */
+#include <parprim_kernel.h>
 #include <parprim_mpi.h>
 
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { PARTICLES = 300000, AXIS_BITS = 10 };
+enum { PARTICLES = 300000 };
 
-typedef struct particle {
-    uint32_t cell[3];
-    float mass;
-} particle;
+/* clang-format off */
+PARPRIM_SHARED(space,
+    enum { AXIS_BITS = 10 };
+
+    typedef struct {
+        uint32_t cell[3];
+        float mass;
+    } particle;
+
+    static inline uint32_t morton_code(particle p)
+    {
+        uint32_t code = 0;
+        for (int bit = 0; bit < 3 * AXIS_BITS; bit++)
+            code |= (p.cell[bit % 3] >> bit / 3 & 1) << bit;
+        return code;
+    }
+)
+
+/* Stands for the application. A particle depends on its number alone. */
+PARPRIM_KERNEL(make_particles, (uses(space), value(int64_t, first), out(particle, particles, n)),
+    const uint64_t mixed = (uint64_t)(first + i) * 0x9e3779b97f4a7c15;
+    const uint64_t bits = (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9;
+    for (int axis = 0; axis < 3; axis++)
+        particles[i].cell[axis] = bits >> (64 - (axis + 1) * AXIS_BITS) & ((1 << AXIS_BITS) - 1);
+    particles[i].mass = (float)(1 + (bits >> 18 & 0xffff)) / 3;
+)
+
+PARPRIM_KERNEL(encode, (uses(space), in(particle, particles, n), out(uint32_t, codes, n)),
+    codes[i] = morton_code(particles[i]);
+)
+
+PARPRIM_MAP(uint32_t, height_of, (uses(space), in(particle, particles, n)),
+    return particles[i].cell[2];
+)
+
+PARPRIM_MAP(float, mass_of, (uses(space), in(particle, particles, n)), return particles[i].mass;)
+
+PARPRIM_MAP(uint64_t, code_by_place, (uses(space), value(int64_t, first), in(particle, particles, n)),
+    return morton_code(particles[i]) * (uint64_t)(first + i);
+)
+/* clang-format on */
 
 static int rank, ranks;
 
@@ -28,10 +66,10 @@ static void require(int succeeded)
     }
 }
 
-/* Both the program's loops and a GPU can reach managed memory. */
+/* Under a CPU backend, device memory is heap memory. */
 static void *allocate(int64_t n, size_t item_size)
 {
-    void *const memory = parprim_alloc(NULL, PARPRIM_MEM_MANAGED, (size_t)n * item_size);
+    void *const memory = parprim_alloc(NULL, PARPRIM_MEM_DEVICE, (size_t)n * item_size);
     require(memory != NULL);
     return memory;
 }
@@ -42,28 +80,10 @@ static int64_t first_of(int of_rank, int64_t n)
     return n * of_rank / ranks;
 }
 
-/* Stands for the application. A particle depends on its number alone. */
-static particle make_particle(int64_t number)
-{
-    const uint64_t mixed = (uint64_t)number * 0x9e3779b97f4a7c15;
-    const uint64_t bits = (mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9;
-    return (particle){{bits >> 54, bits >> 44 & 1023, bits >> 34 & 1023},
-                      (float)(1 + (bits >> 18 & 0xffff)) / 3};
-}
-
-static uint32_t morton_code(const particle *p)
-{
-    uint32_t code = 0;
-    for (int bit = 0; bit < 3 * AXIS_BITS; bit++)
-        code |= (p->cell[bit % 3] >> bit / 3 & 1) << bit;
-    return code;
-}
-
 static void sort_by_place(particle *particles, int64_t n)
 {
     uint32_t *const codes = allocate(n, sizeof *codes);
-    for (int64_t i = 0; i < n; i++)
-        codes[i] = morton_code(&particles[i]);
+    require(!encode(NULL, n, particles, codes));
     require(!parprim_mpi_sort_by_key(NULL, MPI_COMM_WORLD, codes, particles, n, 0));
     parprim_free(NULL, codes);
 }
@@ -71,33 +91,25 @@ static void sort_by_place(particle *particles, int64_t n)
 /* Returns how many particles this rank still has. */
 static int64_t absorb(particle *particles, int64_t n)
 {
-    int64_t kept = 0;
-    for (int64_t i = 0; i < n; i++)
-        if (particles[i].cell[2] >= 300)
-            particles[kept++] = particles[i];
+    const uint32_t wall = 300;
+    int64_t kept;
+    require(!parprim_copy_if(NULL, particles, PARPRIM_OF(height_of, n, particles), n, PARPRIM_GE,
+                             &wall, particles, &kept));
     return kept;
 }
 
 /* Both the rounded mass and the checksum depend on the order of the particles. */
 static void report(const particle *particles, int64_t n, int64_t total)
 {
-    float *const masses = allocate(n, sizeof *masses);
-    uint64_t *const codes = allocate(n, sizeof *codes);
-    uint64_t *const places = allocate(n, sizeof *places);
-    for (int64_t i = 0; i < n; i++) {
-        masses[i] = particles[i].mass;
-        codes[i] = morton_code(&particles[i]);
-        places[i] = (uint64_t)(first_of(rank, total) + i);
-    }
+    const int64_t first = first_of(rank, total);
     float mass;
     uint64_t checksum;
-    require(!parprim_mpi_reduce(NULL, MPI_COMM_WORLD, PARPRIM_SUM, masses, n, &mass));
-    require(!parprim_mpi_dot(NULL, MPI_COMM_WORLD, codes, places, n, &checksum));
+    require(!parprim_mpi_reduce(NULL, MPI_COMM_WORLD, PARPRIM_SUM,
+                                PARPRIM_OF(mass_of, n, particles), n, &mass));
+    require(!parprim_mpi_reduce(NULL, MPI_COMM_WORLD, PARPRIM_SUM,
+                                PARPRIM_OF(code_by_place, n, first, particles), n, &checksum));
     if (rank == 0)
         printf("%" PRId64 " particles of mass %.0f, checksum %" PRIu64 "\n", total, mass, checksum);
-    parprim_free(NULL, masses);
-    parprim_free(NULL, codes);
-    parprim_free(NULL, places);
 }
 
 int main(int argc, char **argv)
@@ -109,8 +121,7 @@ int main(int argc, char **argv)
 
     const int64_t first = first_of(rank, PARTICLES), n = first_of(rank + 1, PARTICLES) - first;
     particle *const particles = allocate(n, sizeof *particles);
-    for (int64_t i = 0; i < n; i++)
-        particles[i] = make_particle(first + i);
+    require(!make_particles(NULL, n, first, particles));
     sort_by_place(particles, n);
 
     const int64_t kept = absorb(particles, n);

@@ -6,7 +6,8 @@ mpi_run = alone + {'env': mpirun_env, 'timeout': 120}
 mpi_tests = executable('mpi', mpi_test_sources,
   dependencies: [mpi_test_dependencies, parprim_mpi], kwargs: mpi_test_build)
 foreach ranks : ['1', '2', '3', '5']
-  test('mpi-' + ranks, mpirun, args: ['-n', ranks, mpi_tests], suite: 'mpi', kwargs: mpi_run)
+  test('mpi-' + ranks, mpirun, args: ['-n', ranks, mpi_tests], suite: 'mpi',
+    kwargs: mpi_run + {'env': mpirun_env + (ranks == '1' ? verifying : [])})
 endforeach
 test('slow-mpi', mpirun, args: ['-n', '2', mpi_tests, 'huge'], suite: 'slow', kwargs: mpi_run)
 
