@@ -11,10 +11,8 @@ namespace
 // For whole warps.
 PP_DEVICE uint64_t prefixed_word(const Strings &strings, const pp_prefixes *prefixes, String own)
 {
-    int node = 0;
-    for (int level = 0; level < prefixes->levels; level++)
-        node = pp_descend(prefixes, node, reinterpret_cast<const uint8_t *>(own.start), own.length);
-    const int k = prefixes->nodes[node].prefix;
+    const int k =
+        pp_search_trie(prefixes, reinterpret_cast<const uint8_t *>(own.start), own.length);
     const String prefix = {uintptr_t(strings.column.data) + prefixes->list[k].offset,
                            prefixes->list[k].length};
     const int lcp =

@@ -26,13 +26,14 @@ static inline int64_t depth_of(const pp_round *round, int64_t i)
     return round->kind == PP_STRING_START ? 0 : ties->depths[pp_tie_item(ties, ties->runs, i)];
 }
 
-/* Finds n + LEAD strings, so that the next loop can prefetch. Those past the last row are empty. */
+/* Finds n strings, which include those that the next loop only prefetches. Those past the last row
+ * are empty. */
 static void find_strings(const pack_context *ctx, int64_t begin, int64_t n, span *strings)
 {
     const pp_ties *ties = &ctx->round->ties;
     const char *offsets = ctx->column->offsets;
     const size_t size = offset_size(ctx->column);
-    for (int64_t i = begin; i < begin + n + LEAD; i++) {
+    for (int64_t i = begin; i < begin + n; i++) {
         if (i >= ties->count) {
             *strings++ = (span){ctx->last_offset, ctx->last_offset};
         } else if (pp_is_first_round(ties)) {
@@ -88,16 +89,17 @@ static void pack_part(void *argument, pp_part part)
     const pp_round round = *given->round;
     const pp_column column = *given->column;
     const pack_context ctx = {&round, &column, given->last_offset, given->search};
-    span strings[PP_ROW_BLOCK + LEAD] = {0};
+    span strings[PP_ROW_BLOCK + PREFIXED_LEAD] = {0};
+    const bool is_prefixed = pp_skips_prefixes(round.prefixes);
     pp_output output;
     pp_open_part(&output, round.words, sizeof(uint64_t), round.ties.count, part.begin);
     for (int64_t at = part.begin, n; at < part.end; at += n) {
         n = pp_min(PP_ROW_BLOCK, part.end - at);
-        find_strings(&ctx, at, n, strings);
+        find_strings(&ctx, at, n + (is_prefixed ? PREFIXED_LEAD : LEAD), strings);
         uint64_t *const words = pp_next_block(&output);
         if (round.kind == PP_STRING_REST)
             pack_rests(&ctx, at, n, strings, words);
-        else if (pp_skips_prefixes(round.prefixes))
+        else if (is_prefixed)
             pp_get_pack_prefixed_starts()(&ctx, n, strings, words);
         else
             pack_starts(&ctx, n, strings, words);

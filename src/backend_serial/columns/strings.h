@@ -7,6 +7,8 @@
 enum {
     /* Prefetching this many rows ahead hides a cache miss. */
     LEAD = 32,
+    /* As many strings as a vector has bytes search for their prefixes together. */
+    PREFIXED_LEAD = 64,
     /* A common prefix that has lasted this long is left to memcmp, in stretches as long. */
     STRETCH = 256,
     HEAD_BYTES = 64,
@@ -93,7 +95,7 @@ static inline void prefetch_string(const pack_context *ctx, span string, int64_t
 /* Sets the round's prefixes, and their search, from a sample of the tied rows. */
 void pp_find_prefixes(const pack_context *ctx);
 
-/* Makes the words of n strings, which LEAD more follow. */
+/* Makes the words of n strings, which PREFIXED_LEAD more follow. */
 typedef void pp_pack_prefixed_starts(const pack_context *ctx, int64_t n, const span *strings,
                                      uint64_t *words);
 PP_DECLARE_PER_ISA(pp_pack_prefixed_starts, pack_prefixed_starts)

@@ -31,7 +31,7 @@ typedef struct pp_prefix {
 /* A string goes to child left + 1 if its byte at `depth` reaches the threshold, and otherwise to
  * child `left`. A child comes after its parent, and tests no earlier byte. A leaf is its own left
  * child, and no byte reaches its threshold. */
-typedef struct pp_trie_node {
+typedef struct __attribute__((aligned(8))) pp_trie_node {
     int32_t depth;
     uint16_t threshold;
     uint8_t left, prefix;
@@ -52,11 +52,17 @@ PP_PORTABLE bool pp_skips_prefixes(const pp_prefixes *prefixes)
     return prefixes && prefixes->count;
 }
 
-PP_PORTABLE int pp_descend(const pp_prefixes *prefixes, int from, const uint8_t *string,
-                           int64_t length)
+/* Returns the number of the prefix. Several levels often test one byte, which is read only once. */
+PP_PORTABLE int pp_search_trie(const pp_prefixes *prefixes, const uint8_t *string, int64_t length)
 {
-    const pp_trie_node node = prefixes->nodes[from];
-    return node.left + ((length > node.depth ? string[node.depth] : -1) >= node.threshold);
+    pp_trie_node node = prefixes->nodes[0];
+    int byte = -1;
+    for (int32_t level = 0, depth = -1; level < prefixes->levels; level++) {
+        if (node.depth > depth)
+            depth = node.depth, byte = length > depth ? string[depth] : -1;
+        node = prefixes->nodes[node.left + (byte >= node.threshold)];
+    }
+    return node.prefix;
 }
 
 /* The code of a string that the search led to prefix k, and that shares `lcp` bytes with it, which
@@ -111,7 +117,8 @@ PP_PORTABLE int32_t pp_sampled_length(int64_t length, int64_t n)
 }
 
 /* A prefix is worth skipping if many sampled strings share a short one, or a few share a long one.
- * Neither is likely to happen by chance. */
+ * Neither is likely to happen by chance. Two are enough where a third of the strings repeat a long
+ * prefix, since those cannot then be a few among thousands. */
 enum { PP_MANY_STRINGS = 12, PP_SHORT_PREFIX = 2, PP_FEW_STRINGS = 4, PP_LONG_PREFIX = 5 };
 
 PP_PORTABLE int32_t pp_interval_lcp(const pp_sampled_string *strings, int begin, int end)
@@ -128,10 +135,21 @@ PP_PORTABLE int pp_better_cut(int begin, int end, int a, int b)
     return (b - begin) * (end - b) > (a - begin) * (end - a) ? b : a;
 }
 
+/* How many of the strings must share a long prefix beyond the `depth` bytes that all of them do. */
+PP_PORTABLE int pp_enough_strings(const pp_sampled_string *strings, int begin, int end,
+                                  int32_t depth)
+{
+    int repeats = 0;
+    for (int i = begin + 1; i < end; i++)
+        repeats += strings[i].lcp - depth >= PP_LONG_PREFIX;
+    return 3 * repeats >= end - begin ? 2 : (int)PP_FEW_STRINGS;
+}
+
 /* The strings share `depth` bytes, and the next byte divides them into branches. Returns a cut at
  * one end of a branch in which more is worth skipping, or `begin` if there is none. */
 PP_PORTABLE int pp_find_cut(const pp_sampled_string *strings, int begin, int end, int32_t depth)
 {
+    const int enough = pp_enough_strings(strings, begin, end, depth);
     int cut = begin, branch = begin, with_short = 1, with_long = 1;
     bool is_worthwhile = false;
     for (int i = begin + 1; i <= end; i++) {
@@ -139,7 +157,7 @@ PP_PORTABLE int pp_find_cut(const pp_sampled_string *strings, int begin, int end
         const bool is_unfinished = strings[i - 1].length > depth + PP_START_BYTES;
         with_short = is_unfinished && shared >= PP_SHORT_PREFIX ? with_short + 1 : 1;
         with_long = is_unfinished && shared >= PP_LONG_PREFIX ? with_long + 1 : 1;
-        is_worthwhile |= with_short >= PP_MANY_STRINGS || with_long >= PP_FEW_STRINGS;
+        is_worthwhile |= with_short >= PP_MANY_STRINGS || with_long >= enough;
         if (shared)
             continue;
         if (is_worthwhile)
@@ -185,8 +203,9 @@ PP_PORTABLE pp_trie_level pp_split_level(pp_string_sample *sample, pp_trie_level
             const pp_trie_node leaf = {0, UINT8_MAX + 1, (uint8_t)k, 0};
             prefixes->nodes[k] = leaf;
             sample->strings[own.begin].leaf = (uint8_t)k;
-            /* Very few strings may share more bytes than the rows that they stand for. */
-            if (own.end - own.begin >= PP_FEW_STRINGS)
+            /* Very few strings may share a few bytes by chance. If they share many, as one alone
+             * does, those serve at least as a pivot for the rows that they stand for. */
+            if (own.end - own.begin >= PP_FEW_STRINGS || own.lcp - own.depth >= PP_LONG_PREFIX)
                 intervals[k].depth = own.lcp;
             continue;
         }

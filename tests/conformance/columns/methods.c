@@ -247,6 +247,17 @@ Test(columns_cpu_methods, the_largest_sample_finds_dozens_of_prefixes)
     expect_no_method("many ties");
 }
 
+/* A sample of 256 has under four strings for a quarter of these prefixes. */
+Test(columns_methods, two_sampled_strings_show_a_prefix_where_most_have_one)
+{
+    const column_case column = {PARPRIM_STRING, .text = SEVERAL_PREFIXES, .length = 7,
+                                .prefixes = 50};
+    require_time();
+    check(table_case(&column, 1, MI / 4));
+    expect_method("prefix trie");
+    expect_no_method("many ties");
+}
+
 /* There may be more prefixes than the trie has leaves or levels, and longer ones than a sampled
  * string. A column before the strings leaves only the tied rows to be sampled. */
 Test(columns_methods, prefixes_beyond_the_limits_of_the_trie)
