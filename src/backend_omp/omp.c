@@ -8,7 +8,6 @@
 #include "backend_serial/common/output.h"
 #include "backend_serial/exact/scatter.h"
 #include "backend_serial/move/histogram.h"
-#include "backend_serial/select/select.h"
 #include "backend_serial/serial.h"
 
 /* About 10 microseconds, so that a staging chunk of a few MiB has every core. */
@@ -64,22 +63,6 @@ static parprim_status scatter_reduce(pp_call *call, const pp_scatter_reduce_args
     return pp_scatter_reduce(call, args, &team);
 }
 
-static pp_select_team select_team(const pp_call *call, int64_t n)
-{
-    return (pp_select_team){pp_team_for(call, n, PP_SELECT_GRAIN).workers, pp_omp_sort_written,
-                            pp_omp_segmented_sort};
-}
-
-static parprim_status partial_sort(pp_call *call, const pp_partial_sort_args *args)
-{
-    return pp_partial_sort(call, args, select_team(call, args->n + args->segments.count));
-}
-
-static parprim_status nth_elements(pp_call *call, const pp_nth_args *args)
-{
-    return pp_nth_elements(call, args, select_team(call, args->n));
-}
-
 /* A later initialiser is meant to replace the serial backend's. */
 #pragma GCC diagnostic ignored "-Woverride-init"
 
@@ -100,8 +83,8 @@ const pp_backend *pp_omp_open(const char **why_not)
         .sort = pp_omp_sort,
         .argsort = pp_omp_argsort,
         .segmented_sort = pp_omp_segmented_sort,
-        .partial_sort = partial_sort,
-        .nth_elements = nth_elements,
+        .partial_sort = pp_omp_partial_sort,
+        .nth_elements = pp_omp_nth_elements,
         .copy_if = pp_omp_copy_if,
         .reduce_by_key = pp_omp_reduce_by_key,
         .histogram = histogram,

@@ -5,7 +5,7 @@
 #include "backend_omp/slots.h"
 #include "backend_omp/team.h"
 #include "backend_serial/common/merge_path.h"
-#include "backend_serial/sort/scratch.h"
+#include "backend_serial/select/select.h"
 
 enum {
     /* Tasks of segments, and buckets, are many so that threads finish together. */
@@ -28,16 +28,13 @@ typedef struct distribution {
     int parts;
     pp_classifier classifier;
     int64_t *starts;
+    int kept_ways;
 } distribution;
 
 static pp_range part_of(const distribution *ctx, int64_t part)
 {
-    const int64_t begin = pp_part_start(ctx->range.n, part, ctx->parts);
-    return (pp_range){
-        .at = pp_items_at(ctx->sorter, ctx->range.at, begin),
-        .home = pp_items_at(ctx->sorter, ctx->range.home, begin),
-        .n = pp_part_start(ctx->range.n, part + 1, ctx->parts) - begin,
-    };
+    return pp_range_part(ctx->sorter, &ctx->range, pp_part_start(ctx->range.n, part, ctx->parts),
+                         pp_part_start(ctx->range.n, part + 1, ctx->parts));
 }
 
 static void count_part(void *argument, int64_t part, int worker)
@@ -54,7 +51,7 @@ static void scatter_part(void *argument, int64_t part, int worker)
     const distribution *ctx = argument;
     const pp_sorter sorter = pp_thread_sorter(ctx->sort->plan, worker);
     const pp_range p = part_of(ctx, part);
-    sorter.move->scatter(&sorter, &ctx->classifier, p.at, ctx->range.spare, p.n,
+    sorter.move->scatter(&sorter, &ctx->classifier, &p, ctx->range.spare,
                          pp_part_starts(ctx->sort->plan, part),
                          pp_scatter_is_nontemporal(&sorter, ctx->range.n));
 }
@@ -63,21 +60,21 @@ static void send_part_home(void *argument, int64_t part, int worker)
 {
     const distribution *ctx = argument;
     const pp_range p = part_of(ctx, part);
-    pp_send_home(ctx->sorter, &p);
+    pp_send_home(&p, ctx->sorter->key_size, ctx->sorter->leaf.value_size);
     (void)worker;
 }
 
 static int bucket_tasks(const distribution *ctx)
 {
-    return (int)pp_min(ctx->classifier.ways, (int64_t)ctx->sort->team.workers * TASKS_PER_WORKER);
+    return (int)pp_min(ctx->kept_ways, (int64_t)ctx->sort->team.workers * TASKS_PER_WORKER);
 }
 
 static void sort_buckets(void *argument, int64_t task, int worker)
 {
     const distribution *ctx = argument;
     const pp_sorter sorter = pp_thread_sorter(ctx->sort->plan, worker);
-    const int64_t first = pp_part_start(ctx->classifier.ways, task, bucket_tasks(ctx));
-    const int64_t last = pp_part_start(ctx->classifier.ways, task + 1, bucket_tasks(ctx));
+    const int64_t first = pp_part_start(ctx->kept_ways, task, bucket_tasks(ctx));
+    const int64_t last = pp_part_start(ctx->kept_ways, task + 1, bucket_tasks(ctx));
     pp_sort_buckets(&sorter, &ctx->range, ctx->starts + first, (int)(last - first),
                     ctx->sort->plan->solo_limit);
 }
@@ -123,12 +120,8 @@ static void sort_together(const sort_context *sort, pp_range range)
         .parts = (int)pp_min(sort->plan->parts, range.n / PP_SORT_GRAIN),
         .starts = pp_shared_starts(sort->plan, range.depth),
     };
-    if (pp_all_in_order(sorter.leaf.call, sorter.key_type, sorter.leaf.flip, range.at.keys,
-                        range.n)) {
-        if (range.at.keys != range.home.keys)
-            run_parts(&ctx, send_part_home);
+    if (pp_finish_in_order(&sorter, &range, true))
         return;
-    }
     if (sorter.quicksort) {
         const pp_bare_keys bare = pp_bare_keys_of(&sorter, &range);
         pp_samplesort(sorter.leaf.call, sort->team.workers, &bare, ctx.starts);
@@ -141,12 +134,13 @@ static void sort_together(const sort_context *sort, pp_range range)
     place_buckets(&ctx);
     run_parts(&ctx, scatter_part);
     if (pp_classifier_finishes(&ctx.classifier, ctx.starts)) {
-        ctx.range.at = range.spare;
+        ctx.range = pp_bucket(&sorter, &range, 0, pp_kept(&range));
         run_parts(&ctx, send_part_home);
         return;
     }
+    ctx.kept_ways = pp_kept_ways(&range, ctx.starts, ctx.classifier.ways);
     pp_run_tasks(sort->team, bucket_tasks(&ctx), sort_buckets, &ctx);
-    for (int b = 0; b < ctx.classifier.ways; b++) {
+    for (int b = 0; b < ctx.kept_ways; b++) {
         if (ctx.starts[b + 1] - ctx.starts[b] > sort->plan->solo_limit)
             sort_together(sort, pp_bucket(&sorter, &range, ctx.starts[b], ctx.starts[b + 1]));
     }
@@ -227,27 +221,29 @@ static void run_segmented(const pp_sort_plan *plan, const pp_executor *executor)
         sort_large_segments(&sort);
 }
 
-parprim_status pp_omp_sort_written(pp_call *call, const pp_sort_args *args,
-                                   const pp_item_writer *writer)
+static void run_range(const pp_sort_plan *plan, const pp_executor *executor, const pp_range *range)
 {
-    const pp_team team = pp_team_for(call, args->n, PP_SORT_GRAIN);
-    if (team.workers == 1)
-        return writer ? pp_serial_sort_written(call, args, writer) : pp_serial_sort(call, args);
-    const team_executor executor = {{team.workers, run_flat, writer}, team};
-    return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n}, &executor.base);
+    const sort_context sort = context_of(plan, executor);
+    sort_together(&sort, *range);
+}
+
+static team_executor executor_for(const pp_call *call, int64_t n)
+{
+    const pp_team team = pp_team_for(call, n, PP_SORT_GRAIN);
+    return (team_executor){{team.workers, run_flat, run_range}, team};
 }
 
 parprim_status pp_omp_sort(pp_call *call, const pp_sort_args *args)
 {
-    return pp_omp_sort_written(call, args, NULL);
+    const team_executor executor = executor_for(call, args->n);
+    if (executor.team.workers == 1)
+        return pp_serial_sort(call, args);
+    return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n}, &executor.base);
 }
 
 parprim_status pp_omp_argsort(pp_call *call, const pp_argsort_args *args)
 {
-    const pp_team team = pp_team_for(call, args->n, PP_SORT_GRAIN);
-    if (team.workers == 1)
-        return pp_serial_argsort(call, args);
-    const team_executor executor = {{team.workers, run_flat, NULL}, team};
+    const team_executor executor = executor_for(call, args->n);
     return pp_execute_argsort(call, args, &executor.base);
 }
 
@@ -260,4 +256,16 @@ parprim_status pp_omp_segmented_sort(pp_call *call, const pp_sort_args *args)
     const pp_team team = pp_team_for(call, pp_path_length(&args->segments), PP_SORT_GRAIN);
     const team_executor executor = {{team.workers, run_segmented, NULL}, team};
     return pp_execute_sort(call, args, extent, &executor.base);
+}
+
+parprim_status pp_omp_partial_sort(pp_call *call, const pp_partial_sort_args *args)
+{
+    const team_executor executor = executor_for(call, args->n + args->segments.count);
+    return pp_partial_sort(call, args, &executor.base);
+}
+
+parprim_status pp_omp_nth_elements(pp_call *call, const pp_nth_args *args)
+{
+    const team_executor executor = executor_for(call, args->n);
+    return pp_nth_elements(call, args, &executor.base);
 }

@@ -27,7 +27,9 @@ element_templates = files(
 )
 float_templates = element_templates + files('fold/float_reduce_tmpl.c', 'fold/float_scan_tmpl.c')
 # Words of 32 and 64 bits stand for every kind of key. The network also takes them as doubles.
-word_templates = files('sort/quick/bitonic_tmpl.c', 'sort/quick/quicksort_tmpl.c')
+word_templates = files(
+  'sort/quick/bitonic_tmpl.c', 'sort/quick/partial_tmpl.c', 'sort/quick/quicksort_tmpl.c',
+)
 double_templates = files('sort/quick/bitonic_tmpl.c')
 
 sources = files(
@@ -37,11 +39,11 @@ sources = files(
   'fold/counts_to_offsets.c', 'fold/fold.c', 'fold/mapped.c',
   'exact/reduce.c', 'exact/scatter.c', 'exact/scatter_associative.c',
   'exact/scatter_in_place.c', 'exact/scatter_sum.c', 'exact/segments.c',
-  'sort/classifier.c', 'sort/counting.c', 'sort/distribute.c', 'sort/scratch.c', 'sort/sort.c',
-  'sort/wide_values.c', 'sort/quick/samplesort.c', 'sort/quick/splitters.c',
-  'select/candidates.c', 'select/counting.c', 'select/large_segments.c', 'select/multiselect.c',
+  'sort/classifier.c', 'sort/counting.c', 'sort/distribute.c', 'sort/in_order.c',
+  'sort/scratch.c', 'sort/sort.c', 'sort/wide_values.c',
+  'sort/quick/samplesort.c', 'sort/quick/splitters.c',
+  'select/candidates.c', 'select/counting.c', 'select/large_segments.c',
   'select/nth_elements.c', 'select/order_statistics.c', 'select/partial_sort.c',
-  'select/quickselect.c',
   'compact/compact.c', 'compact/reduce_by_key.c',
   'move/fill.c', 'move/gather_scatter.c', 'move/segment_ids.c', 'move/sequence.c',
   'move/histogram.c',

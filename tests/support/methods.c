@@ -68,6 +68,13 @@ void expect_method_at(bool expected, const char *name, const char *file, int lin
               line, name, expected ? "did not run" : "ran", latest_case, noted + 1);
 }
 
+bool has_wide_vectors(void)
+{
+    char text[64];
+    assert_ok(parprim_policy_describe(&(parprim_policy){.backend = PARPRIM_SERIAL}, text, 64));
+    return !strstr(text, "baseline");
+}
+
 void check_method_of_threads(test_case c, const char *name)
 {
     const parprim_policy serial = {PARPRIM_SERIAL}, threads = {PARPRIM_OMP, .threads = 3};

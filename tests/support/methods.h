@@ -31,6 +31,9 @@ void expect_method_at(bool expected, const char *name, const char *file, int lin
  * which must. */
 void check_method_of_threads(test_case c, const char *name);
 
+/* Whether the CPU has more than the baseline's vectors, which sort many bare keys stably. */
+bool has_wide_vectors(void);
+
 /* A check puts these around each step of a trial. They do nothing unless methods are watched.
  * `call` names the case after the step that makes the call, and is null after the others. */
 void start_reading_log(void);

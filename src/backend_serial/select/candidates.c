@@ -30,10 +30,11 @@ static int64_t list_positions(const pp_call *call, const pp_candidates *c, const
 {
     const pp_keys *keys = &r->keys;
     const int64_t groups = r->kernels->find_minima(keys->flip, keys->data, r->n, depth, c->minima);
-    memcpy(c->spare, c->minima, groups * r->word_size);
-    pp_quickselect(call, c->spare, r->word_size, groups, &(int64_t){k - 1}, 1);
+    _Alignas(uint64_t) char bound[sizeof(uint64_t)];
+    pp_select_words(call, c->minima, r->word_size, groups,
+                    (pp_wanted){bound, 1, &(int64_t){k - 1}, 0}, c->spare);
     return r->kernels->list_candidates(keys->flip, keys->data, r->n, depth, c->minima,
-                                       pp_word_at(c->spare, r->word_size, k - 1), k, positions);
+                                       pp_word_at(bound, r->word_size, 0), k, positions);
 }
 
 /* Positions rise, so it works in place. */

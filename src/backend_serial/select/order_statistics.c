@@ -38,7 +38,7 @@ static int bracket_chunk(const pp_ranked *r, int64_t at, int64_t end, pp_bounds 
                                (int)pp_min(end - at, CHUNK), bounds, tally, words->bytes);
 }
 
-/* ---- With a sample ---- */
+/* ---- From places to ranks ---- */
 
 typedef struct bracket {
     pp_bounds bounds;
@@ -52,7 +52,6 @@ typedef struct bracketing {
     int64_t room; /* in words, for each bracket */
     atomic_bool has_negative_zero;
     bracket brackets[PP_MOST_BRACKETS];
-    int bracket_of[PP_MOST_BRACKETS]; /* each place */
 } bracketing;
 
 static int64_t sample_root(int64_t n)
@@ -62,20 +61,18 @@ static int64_t sample_root(int64_t n)
 
 /* Bounds come in rising order. Of two with an end in common, one holds the other and serves both.
  */
-static int add_bracket(bracketing *b, pp_bounds bounds)
+static void add_bracket(bracketing *b, pp_bounds bounds)
 {
     pp_bounds *const last = &b->brackets[b->count ? b->count - 1 : 0].bounds;
     if (b->count && (last->low == bounds.low || last->high == bounds.high))
         last->high = bounds.high;
     else
         b->brackets[b->count++].bounds = bounds;
-    return b->count - 1;
 }
 
 /* The sample and its ranks lie in the first bracket's room, which is larger. Skipping a few keys
  * changes all its places. */
-static void choose_bounds(const pp_call *call, bracketing *b, const int64_t *places, int count,
-                          int64_t skipped)
+static void choose_bounds(const pp_call *call, bracketing *b, pp_wanted wanted, int64_t skipped)
 {
     const pp_ranked *r = b->keys;
     const parprim_type type = r->order.key_type;
@@ -85,19 +82,26 @@ static void choose_bounds(const pp_call *call, bracketing *b, const int64_t *pla
                    (int)size);
     r->kernels->find_minima(r->keys.flip, keys, size, 1, sample);
 
-    int64_t ends[PP_MOST_BRACKETS][2], sorted[2 * PP_MOST_BRACKETS];
+    /* The ends of the brackets: their places in the sample, and then their ranks. */
+    int64_t ends[2][PP_MOST_BRACKETS], sorted[2 * PP_MOST_BRACKETS];
+    _Alignas(uint64_t) char ranks[sizeof sorted];
+    const int count = (int)wanted.count;
     for (int j = 0; j < count; j++) {
-        const int64_t middle = places[j] * size / r->n;
-        ends[j][0] = pp_max(middle - margin, 0);
-        ends[j][1] = pp_min(middle + margin, size - 1);
+        const int64_t middle = wanted.places[j] * size / r->n;
+        sorted[j] = ends[0][j] = pp_max(middle - margin, 0);
+        sorted[count + j] = ends[1][j] = pp_min(middle + margin, size - 1);
     }
-    pp_sort_places(call, memcpy(sorted, ends, count * sizeof *ends), 2 * count);
-    pp_quickselect(call, sample, r->word_size, size, sorted, 2 * count);
-    for (int j = 0; j < count; j++)
-        b->bracket_of[j] = add_bracket(
-            b, (pp_bounds){ends[j][0] ? pp_word_at(sample, r->word_size, ends[j][0]) : 0,
-                           ends[j][1] < size - 1 ? pp_word_at(sample, r->word_size, ends[j][1])
-                                                 : pp_greatest_rank(type)});
+    const int64_t all = 2 * wanted.count;
+    pp_sort_sample(call, (uint64_t *)sorted, all);
+    pp_select_words(call, sample, r->word_size, size, (pp_wanted){ranks, all, sorted, 0}, sample);
+    for (int j = 0; j < count; j++) {
+        const uint64_t low =
+            pp_word_at(ranks, r->word_size, pp_places_below(sorted, all, ends[0][j]));
+        const uint64_t high =
+            pp_word_at(ranks, r->word_size, pp_places_below(sorted, all, ends[1][j]));
+        add_bracket(b, (pp_bounds){ends[0][j] ? low : 0,
+                                   ends[1][j] < size - 1 ? high : pp_greatest_rank(type)});
+    }
 }
 
 static void append_words(const bracketing *b, bracket *to, const char *words, int count)
@@ -143,21 +147,28 @@ static void bracket_part(void *argument, pp_part part)
         b->has_negative_zero = true;
 }
 
-/* Returns false if the place lies outside the bracket, or among words that found no room. */
-static bool find_in_bracket(const pp_call *call, const bracketing *b, const bracket *found,
-                            int64_t place, uint64_t *rank)
+static void write_ties(pp_wanted wanted, size_t size, uint64_t rank)
 {
-    const int64_t inner = place - found->up_to_low;
-    if (place < found->below_low || place >= found->up_to_high)
+    pp_get_quicksort(size)->fill(wanted.out, wanted.count, rank);
+}
+
+/* Takes the wanted places up to the bracket's end. Returns false if one lies before it, or among
+ * words that found no room. */
+static bool find_in_bracket(const pp_call *call, const bracketing *b, const bracket *found,
+                            pp_wanted *wanted)
+{
+    const size_t size = b->keys->word_size;
+    wanted->first = 0;
+    if (pp_take_wanted(wanted, size, found->below_low).count)
         return false;
-    if (inner < 0 || inner >= found->inside) {
-        *rank = inner < 0 ? found->bounds.low : found->bounds.high;
-        return true;
-    }
-    if (found->inside > b->room)
+    write_ties(pp_take_wanted(wanted, size, found->up_to_low - found->below_low), size,
+               found->bounds.low);
+    const pp_wanted inside = pp_take_wanted(wanted, size, found->inside);
+    if (inside.count && found->inside > b->room)
         return false;
-    pp_quickselect(call, found->words, b->keys->word_size, found->inside, &inner, 1);
-    *rank = pp_word_at(found->words, b->keys->word_size, inner);
+    pp_select_words(call, found->words, size, found->inside, inside, found->words);
+    write_ties(pp_take_wanted(wanted, size, found->up_to_high - wanted->first), size,
+               found->bounds.high);
     return true;
 }
 
@@ -167,25 +178,23 @@ static int64_t room_for(const pp_finder *finder)
 }
 
 /* Leaves in *skipped the number of keys that the next sample should skip. */
-static bool find_by_sample(pp_finder *finder, const pp_ranked *keys, const int64_t *places,
-                           uint64_t *ranks, int64_t *skipped)
+static bool find_by_sample(pp_finder *finder, const pp_ranked *keys, pp_wanted wanted,
+                           int64_t *skipped)
 {
     const pp_call *call = finder->call;
     bracketing b = {.keys = keys, .room = room_for(finder)};
     pp_note_method(call, *skipped ? "second sample" : "sampled brackets");
-    for (int j = 0; j < finder->count; j++)
+    for (int j = 0; j < wanted.count; j++)
         b.brackets[j].words = finder->bracketed + j * b.room * keys->word_size;
-    choose_bounds(call, &b, places, finder->count, *skipped);
+    choose_bounds(call, &b, wanted, *skipped);
     call->parallel_for(call, keys->n, grain_of(keys), bracket_part, &b);
     finder->lacks_negative_zero = !b.has_negative_zero;
     *skipped = 1 + (b.brackets[0].below_low + b.brackets[0].up_to_high) % MOST_SKIPPED;
-    for (int j = 0; j < finder->count; j++)
-        if (!find_in_bracket(call, &b, &b.brackets[b.bracket_of[j]], places[j], &ranks[j]))
+    for (int j = 0; j < b.count; j++)
+        if (!find_in_bracket(call, &b, &b.brackets[j], &wanted))
             return false;
-    return true;
+    return !wanted.count;
 }
-
-/* ---- Without one ---- */
 
 static bool take_words(const pp_finder *finder, char **words, int64_t count, size_t size)
 {
@@ -194,26 +203,20 @@ static bool take_words(const pp_finder *finder, char **words, int64_t count, siz
     return *words;
 }
 
-parprim_status pp_find_ranks(pp_finder *finder, const pp_ranked *keys, const int64_t *places,
-                             uint64_t *ranks)
+parprim_status pp_find_ranks(pp_finder *finder, const pp_ranked *keys, pp_wanted wanted)
 {
     const size_t size = keys->word_size;
-    finder->lacks_negative_zero = false;
-    if (keys->n >= PP_LEAST_SAMPLED) {
-        if (!take_words(finder, &finder->bracketed, finder->count * room_for(finder), size))
-            return PARPRIM_ERR_MEMORY;
-        int64_t skipped = 0;
-        for (int i = 0; i < SAMPLES; i++)
-            if (find_by_sample(finder, keys, places, ranks, &skipped))
-                return PARPRIM_OK;
-    }
+    if (!take_words(finder, &finder->bracketed, wanted.count * room_for(finder), size))
+        return PARPRIM_ERR_MEMORY;
+    int64_t skipped = 0;
+    for (int i = 0; i < SAMPLES; i++)
+        if (find_by_sample(finder, keys, wanted, &skipped))
+            return PARPRIM_OK;
     if (!take_words(finder, &finder->all_ranks, finder->longest + PP_SELECT_SLACK, size))
         return PARPRIM_ERR_MEMORY;
     pp_note_method(finder->call, "quickselect of all");
     keys->kernels->find_minima(keys->keys.flip, keys->keys.data, keys->n, 1, finder->all_ranks);
-    pp_quickselect(finder->call, finder->all_ranks, size, keys->n, places, finder->count);
-    for (int j = 0; j < finder->count; j++)
-        ranks[j] = pp_word_at(finder->all_ranks, size, places[j]);
+    pp_select_words(finder->call, finder->all_ranks, size, keys->n, wanted, finder->all_ranks);
     return PARPRIM_OK;
 }
 

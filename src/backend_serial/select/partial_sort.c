@@ -1,6 +1,6 @@
-/* The partial sorts on the CPU: finds a few candidates for the first k keys of each segment, in the
- * order of their positions, and sorts those stably. This file has the segments that one thread
- * takes alone. */
+/* The partial sorts on the CPU. The sort reads each segment where it lies, and writes its first k
+ * items to the outputs. If k is small, it is given only a few candidates for those, in the order of
+ * their positions. */
 #include "backend_serial/select/partial_sort.h"
 
 #include <stdatomic.h>
@@ -9,8 +9,9 @@ enum {
     /* No thread is left with more than this fraction of its work to do alone at the end. */
     SOLO_DIVISOR = 4,
     /* The upper limit keeps each thread's memory small. */
-    LEAST_SOLO_LIMIT = 128 << 10,
+    LEAST_SOLO_LIMIT = PP_LEAST_SAMPLED,
     MOST_SOLO_LIMIT = 4 << 20,
+    LEAST_SORTED_TOGETHER = 2 * PP_SORT_GRAIN,
     /* With fewer, finding the k-th key is quicker than group minima even on one thread. */
     LEAST_KEYS_PER_WANTED = 32,
     TASKS_PER_WORKER = 16,
@@ -18,205 +19,320 @@ enum {
     PLANNED_SEGMENTS = 3,
 };
 
-static bool are_bare(const pp_partial_plan *p)
-{
-    return !p->index_size && p->keys.keys.size >= sizeof(uint32_t);
-}
-
-/* Up to this length, sorting a whole segment is quicker than finding its candidates. Keys alone
- * sort several times as fast as keys with indices. */
+/* Up to this length, sorting a whole segment is quicker than finding its candidates. Bare keys are
+ * dropped at each of the quicksort's steps. */
 static int64_t longest_sorted_whole(const pp_partial_plan *p)
 {
-    if (are_bare(p))
-        return 5 * p->k + 256;
+    if (p->are_bare)
+        return 128 * p->k + 256;
     return pp_max(p->k + p->k / 2, pp_min(3 * p->k + 48, 512));
 }
 
-/* One thread's memory. Its sort takes a whole segment, or one's candidates. */
+/* Up to this length, comparing every pair of keys is quicker still. */
+static int longest_few(const pp_partial_plan *p)
+{
+    return p->are_bare ? 0 : p->keys.kernels->few;
+}
+
+/* ---- The sorts ---- */
+
+typedef struct planned_sort {
+    pp_sort_args args;
+    pp_sort_plan plan;
+} planned_sort;
+
+static pp_sort_args sort_args_of(const pp_partial_plan *p)
+{
+    return (pp_sort_args){p->args->order.key_type, p->args->order.descending,
+                          .value_size = p->index_size};
+}
+
+static void plan_sort(planned_sort *s, const pp_partial_plan *p, int64_t longest, int threads)
+{
+    const int64_t total = threads == 1 ? PLANNED_SEGMENTS * longest : longest;
+    s->args = sort_args_of(p);
+    pp_plan_sort(&s->plan, p->call, &s->args, (pp_extent){0, total, longest}, threads);
+}
+
+static void carve_sort(pp_sort_plan *plan, const pp_partial_plan *p, pp_carver *carver)
+{
+    const bool overflows = plan->longest > p->k || plan->sorter.quicksort || !p->args->out_keys;
+    plan->memory = pp_carve(carver, plan->bytes);
+    if (overflows)
+        plan->sorter.overflow = pp_carve_selected(p, carver, plan->longest + plan->threads);
+}
+
+/* Leaves out the spare room. */
+static pp_range range_of(const pp_partial_plan *p, const pp_source *source, pp_items overflow)
+{
+    const pp_partial_sort_args *args = p->args;
+    const int64_t at = source->segment * args->k;
+    pp_range range = {source->items, .n = source->n, .dropped = pp_max(source->n - p->k, 0),
+                      .is_numbered = p->index_size && !source->items.values,
+                      .first_index = source->begin + args->index.base};
+    range.home.keys =
+        args->out_keys ? (char *)args->out_keys + at * p->keys.keys.size : overflow.keys;
+    range.home.values =
+        p->index_size ? (char *)args->index.data + at * p->index_size : range.home.keys;
+    if (!range.at.values)
+        range.at.values = range.dropped && overflow.values ? overflow.values : range.home.values;
+    return range;
+}
+
+/* ---- One thread's work ---- */
+
+typedef struct solo_work {
+    const pp_partial_plan *plan;
+    pp_large_segments large;
+    int64_t longest_small; /* of the segments that are not large */
+    int64_t sort_limit;    /* one thread sorts a large one's source up to this length */
+    planned_sort sort;
+    char *memory;
+    size_t worker_bytes;
+    _Atomic int64_t next_step, next_large; /* the first is on the merge path */
+} solo_work;
+
 typedef struct worker {
-    int longest_few; /* for which every pair of keys is compared */
+    const pp_partial_plan *plan;
     int64_t longest_whole;
     pp_candidates candidates;
-    pp_items items, spare;
-    char *indices; /* of a leaf, whose keys are read where they lie */
+    char *indices; /* of the candidates */
     pp_sorter sorter;
+    pp_items spare;
 } worker;
 
 /* Returns the bytes that it needs. `memory` may be null. */
-static size_t set_up(worker *w, const pp_partial_plan *p, char *memory)
+static size_t set_up(worker *w, const solo_work *work, char *memory)
 {
-    const int64_t longest = pp_min(p->longest, p->solo_limit);
-    w->longest_whole = longest_sorted_whole(p);
-    const int64_t room = pp_min(longest, pp_max(w->longest_whole, pp_most_candidates(p->k)));
-    w->longest_few = p->keys.kernels->few / (are_bare(p) ? 2 : 1);
+    const pp_partial_plan *p = w->plan = work->plan;
     pp_carver carver = {.memory = memory};
-    w->items = pp_carve_selected(p, &carver, room);
-    w->indices = pp_carve(&carver, pp_min(room, PP_MIN_LEAF_ITEMS) * p->index_size);
-    if (longest > w->longest_whole)
-        pp_carve_candidates(&w->candidates, &carver, &p->keys, longest, p->k);
-
-    const pp_sort_args sort = pp_sort_of(p, w->items, room);
-    pp_sort_plan plan;
-    pp_plan_sort(&plan, p->call, &sort, (pp_extent){0, PLANNED_SEGMENTS * room, room}, 1);
-    plan.memory = pp_carve(&carver, plan.bytes);
+    w->longest_whole = longest_sorted_whole(p);
+    if (work->longest_small > w->longest_whole) {
+        pp_carve_candidates(&w->candidates, &carver, &p->keys, work->longest_small, p->k);
+        w->indices = pp_carve(&carver, pp_most_candidates(p->k) * p->index_size);
+    }
+    pp_sort_plan plan = work->sort.plan;
+    carve_sort(&plan, p, &carver);
     if (memory) {
         w->sorter = pp_thread_sorter(&plan, 0);
-        w->spare = pp_plan_range(&plan, 0, 0, room).spare;
+        w->spare = pp_spare_room(&plan, 0, 0);
     }
     return carver.used;
 }
 
-/* Where segment s's n items are sorted: in an output if it takes them all. */
-static pp_items home_for(const pp_partial_plan *p, const worker *w, int64_t s, int64_t n)
+static void sort_source(const worker *w, const pp_source *source)
 {
-    const pp_items out = pp_outputs_of(p, s);
-    return (pp_items){out.keys && n <= p->k ? out.keys : w->items.keys,
-                      out.values && n <= p->k ? out.values : w->items.values};
-}
-
-static void finish_output(char *out, const char *sorted, int64_t bytes)
-{
-    if (!out)
-        return;
-    pp_prefetch_after(out, bytes);
-    if (out != sorted)
-        memcpy(out, sorted, bytes);
-}
-
-static void sort_and_write(const pp_partial_plan *p, worker *w, int64_t s, pp_items at, int64_t n)
-{
-    const pp_range range = {at, w->spare, home_for(p, w, s, n), .n = n};
-    const pp_items out = pp_outputs_of(p, s);
-    w->sorter.origin = range.home.keys;
+    pp_range range = range_of(w->plan, source, w->sorter.overflow);
+    range.spare = w->spare;
+    if (w->plan->args->out_keys)
+        pp_prefetch_after(range.home.keys, pp_kept(&range) * w->sorter.key_size);
+    pp_prefetch_after(range.home.values, pp_kept(&range) * w->plan->index_size);
     pp_sort_alone(&w->sorter, &range);
-    finish_output(out.keys, range.home.keys, pp_min(n, p->k) * (int64_t)p->keys.keys.size);
-    finish_output(out.values, range.home.values, pp_min(n, p->k) * (int64_t)p->index_size);
 }
 
-static void take_whole(const pp_partial_plan *p, worker *w, int64_t s, int64_t begin,
-                       const pp_ranked *keys)
+static void take_candidates(worker *w, pp_source source)
 {
-    pp_items at = {(char *)keys->keys.data, w->indices};
-    if (w->sorter.quicksort || keys->n > PP_MIN_LEAF_ITEMS) {
-        at = home_for(p, w, s, keys->n);
-        memcpy(at.keys, keys->keys.data, keys->n * keys->keys.size);
-    }
-    pp_number_keys(p, at.values, begin, keys->n);
-    sort_and_write(p, w, s, at, keys->n);
-}
-
-static void take_candidates(const pp_partial_plan *p, worker *w, int64_t s, int64_t begin,
-                            const pp_ranked *keys)
-{
+    const pp_partial_plan *p = w->plan;
+    const pp_ranked keys = pp_keys_of_segment(p, &source);
     pp_candidates *const c = &w->candidates;
-    pp_find_candidates(p->call, c, keys, p->k);
-    if (c->count <= keys->kernels->few) {
-        keys->kernels->write_few(keys->keys.flip, p->args, s, begin, c->keys, c->positions,
-                                 (int)c->count);
+    if (pp_are_in_order_alone(&keys)) {
+        source.n = p->k;
+        const pp_range first = range_of(p, &source, w->sorter.overflow);
+        pp_send_home(&first, keys.keys.size, p->index_size);
         return;
     }
-    const pp_items at = home_for(p, w, s, c->count);
-    pp_copy_candidates(p, at, c, begin);
-    sort_and_write(p, w, s, at, c->count);
+    pp_find_candidates(p->call, c, &keys, p->k);
+    if (c->count <= longest_few(p)) {
+        keys.kernels->write_few(keys.keys.flip, p->args, source.segment, source.begin, c->keys,
+                                c->positions, (int)c->count);
+        return;
+    }
+    pp_index_candidates(p, w->indices, c, source.begin);
+    sort_source(w, &(pp_source){source.segment, {c->keys, w->indices}, 0, c->count});
 }
 
-/* Takes segment s, and if it is very short those like it, up to `last`. Returns the next one. */
-static int64_t take_from(const pp_partial_plan *p, worker *w, int64_t s, int64_t last)
+/* Takes segments of up to `longest` bare keys, with no more ado than a segmented sort. Returns the
+ * one that it stops at. */
+static int64_t take_bare(const worker *w, int64_t s, int64_t last, int64_t longest)
 {
-    const int64_t begin = pp_segment_start(&p->segments, s);
-    const pp_ranked keys = pp_ranked_part(p->keys, begin, pp_segment_start(&p->segments, s + 1));
-    const int unchecked = (int)pp_min(w->longest_few, PP_FEW_KEYS);
-    if (keys.n <= unchecked)
-        return keys.kernels->write_short(keys.keys.flip, p->args, &p->segments, s, last, unchecked);
-    if (keys.n > p->solo_limit)
-        return s + 1;
-    if (keys.n <= w->longest_whole)
-        pp_prefetch_after(keys.keys.data, keys.n * (int64_t)keys.keys.size);
-    if (pp_are_in_order_alone(&keys))
-        pp_copy_range(p, pp_outputs_of(p, s), begin, 0, pp_min(p->k, keys.n));
-    else if (keys.n <= w->longest_few)
-        keys.kernels->write_short(keys.keys.flip, p->args, &p->segments, s, s + 1, w->longest_few);
-    else if (keys.n <= w->longest_whole)
-        take_whole(p, w, s, begin, &keys);
-    else
-        take_candidates(p, w, s, begin, &keys);
+    const pp_partial_plan *p = w->plan;
+    const pp_segments segments = p->segments;
+    const size_t size = w->sorter.key_size;
+    const pp_partial_kernels *const kernels = pp_get_partial(size);
+    pp_quicksorter q = {p->call, w->sorter.encoding, NULL};
+    pp_wanted wanted = {0};
+    for (int64_t begin = pp_segment_start(&segments, s), n; s < last; s++, begin += n) {
+        n = pp_segment_start(&segments, s + 1) - begin;
+        if (n > longest)
+            break;
+        const char *const keys = p->keys.keys.data + begin * size;
+        wanted.out = (char *)p->args->out_keys + s * p->args->k * size;
+        wanted.count = pp_min(p->k, n);
+        q.next = keys + n * size;
+        pp_prefetch_after(keys, n * size);
+        pp_prefetch_after(wanted.out, wanted.count * size);
+        if (n)
+            kernels->select_keys(&q, keys, n, &wanted, w->sorter.overflow.keys, w->spare.keys);
+    }
+    return s;
+}
+
+/* Takes segment s, and if it is short those like it, up to `last`. Returns the next one. */
+static int64_t take_from(worker *w, int64_t s, int64_t last)
+{
+    const pp_partial_plan *p = w->plan;
+    const pp_source source = pp_whole_segment(p, s);
+    const int64_t longest_whole = pp_min(w->longest_whole, p->solo_limit);
+    if (p->are_bare && source.n <= pp_min(longest_whole, LEAST_SOLO_LIMIT))
+        return take_bare(w, s, last, pp_min(longest_whole, LEAST_SOLO_LIMIT));
+    if (source.n <= longest_few(p))
+        return p->keys.kernels->write_short(p->keys.keys.flip, p->args, &p->segments, s, last,
+                                            longest_few(p));
+    if (source.n <= longest_whole) {
+        pp_prefetch_after(source.items.keys, source.n * w->sorter.key_size);
+        sort_source(w, &source);
+    } else if (source.n <= p->solo_limit) {
+        take_candidates(w, source);
+    }
     return s + 1;
 }
 
-typedef struct solo_work {
-    const pp_partial_plan *plan;
-    char *memory;
-    size_t worker_bytes;
-    _Atomic int64_t next_step; /* of the merge path */
-} solo_work;
-
-static void sort_segments(void *argument, pp_part part)
+static void work_alone(void *argument, pp_part part)
 {
     solo_work *work = argument;
-    const pp_partial_plan *p = work->plan;
-    const pp_segments *segments = &p->segments;
-    const int64_t length = pp_path_length(segments);
-    const int64_t steps = pp_divide_up(length, (int64_t)p->team.workers * TASKS_PER_WORKER);
-    worker w;
-    set_up(&w, p, work->memory + part.begin * work->worker_bytes);
+    const pp_segments *segments = &work->plan->segments;
+    const int64_t length = work->longest_small ? pp_path_length(segments) : 0;
+    const int threads = work->plan->executor->threads;
+    const int64_t steps = pp_divide_up(length, threads > 1 ? threads * TASKS_PER_WORKER : 1);
+    worker w = {0};
+    set_up(&w, work, work->memory + part.begin * work->worker_bytes);
+    for (int64_t i; (i = atomic_fetch_add(&work->next_large, 1)) < work->large.count;) {
+        if (work->large.sources[i].n <= work->sort_limit)
+            sort_source(&w, &work->large.sources[i]);
+    }
     for (int64_t step; (step = atomic_fetch_add(&work->next_step, steps)) < length;) {
         const int64_t last = pp_path_search(segments, step + steps).segment;
         for (int64_t s = pp_path_search(segments, step).segment; s < last;)
-            s = take_from(p, &w, s, last);
+            s = take_from(&w, s, last);
     }
 }
 
+/* ---- All threads ---- */
+
+/* Plans what threads sort alone, and returns how many of them have such work. */
+static int64_t plan_alone(solo_work *work)
+{
+    const pp_partial_plan *p = work->plan;
+    const pp_large_segments *large = &work->large;
+    const int threads = p->executor->threads;
+    int64_t segments = p->segments.count - large->count, total = 0;
+    work->longest_small = segments ? pp_min(p->longest, p->solo_limit) : 0;
+    for (int64_t i = 0; i < large->count; i++)
+        total += large->sources[i].n;
+    work->sort_limit =
+        threads > 1 ? pp_max(total / threads / SOLO_DIVISOR, LEAST_SORTED_TOGETHER) : total;
+    int64_t longest =
+        pp_min(work->longest_small, pp_max(longest_sorted_whole(p), pp_most_candidates(p->k)));
+    for (int64_t i = 0; i < large->count; i++) {
+        if (large->sources[i].n <= work->sort_limit) {
+            longest = pp_max(longest, large->sources[i].n);
+            segments++;
+        }
+    }
+    if (segments) {
+        plan_sort(&work->sort, p, longest, 1);
+        work->worker_bytes = set_up(&(worker){0}, work, NULL);
+    }
+    return pp_min(segments, threads);
+}
+
+/* The sorts on all threads come last, so they can have the same memory. */
 static parprim_status run(const pp_partial_plan *p)
 {
     pp_call *call = p->call;
     pp_large_segments large = {0};
     if (p->longest > p->solo_limit)
-        PP_TRY(pp_sort_large_segments(p, &large));
-    if (large.count < p->segments.count) {
-        const int64_t workers = pp_min(p->team.workers, p->segments.count - large.count);
-        worker measured;
-        solo_work work = {.plan = p, .worker_bytes = set_up(&measured, p, NULL)};
-        work.memory = call->services->scratch(call, workers * work.worker_bytes, PARPRIM_MEM_HOST);
-        if (!work.memory)
-            return PARPRIM_ERR_MEMORY;
-        call->parallel_for(call, workers, 1, sort_segments, &work);
+        PP_TRY(pp_reduce_large_segments(p, &large));
+    solo_work work = {.plan = p, .large = large};
+    const int64_t workers = plan_alone(&work);
+    int64_t longest = 0;
+    for (int64_t i = 0; i < large.count; i++)
+        longest = pp_max(longest, large.sources[i].n);
+    planned_sort together;
+    pp_carver measure = {0};
+    if (longest > work.sort_limit) {
+        plan_sort(&together, p, longest, p->executor->threads);
+        carve_sort(&together.plan, p, &measure);
     }
-    pp_write_large_segments(p, &large);
+    work.memory = call->services->scratch(
+        call, pp_max(workers * (int64_t)work.worker_bytes, (int64_t)measure.used),
+        PARPRIM_MEM_HOST);
+    if (!work.memory)
+        return PARPRIM_ERR_MEMORY;
+    if (workers)
+        call->parallel_for(call, workers, 1, work_alone, &work);
+    for (int64_t i = 0; i < large.count; i++) {
+        if (large.sources[i].n <= work.sort_limit)
+            continue;
+        carve_sort(&together.plan, p, &(pp_carver){.memory = work.memory});
+        pp_range range = range_of(p, &large.sources[i], together.plan.sorter.overflow);
+        range.spare = pp_spare_room(&together.plan, 0, 0);
+        p->executor->sort_together(&together.plan, p->executor, &range);
+    }
     return PARPRIM_OK;
 }
 
-parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args, pp_select_team team)
+/* Planning would take longer than these do. */
+static bool takes_short_array(const pp_partial_plan *p)
+{
+    const pp_source all = pp_whole_segment(p, 0);
+    if (all.n <= longest_few(p)) {
+        p->keys.kernels->write_few(p->keys.keys.flip, p->args, 0, 0, all.items.keys, NULL,
+                                   (int)all.n);
+        return true;
+    }
+    const pp_sort_args sort = sort_args_of(p);
+    return all.n <= longest_sorted_whole(p) &&
+           pp_sort_short_range(p->call, &sort, range_of(p, &all, (pp_items){0}));
+}
+
+parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
+                               const pp_executor *executor)
 {
     const int64_t whole[] = {0, args->n};
+    const bool is_flat = !args->segments.count;
     pp_partial_plan p = {
         .call = call,
         .args = args,
-        .team = team,
+        .executor = executor,
         .keys = pp_ranked_of(args->order, args->keys, args->n),
-        .segments = args->segments.count ? args->segments : (pp_segments){whole, PARPRIM_I64, 0, 1},
+        .segments = is_flat ? (pp_segments){whole, PARPRIM_I64, 0, 1} : args->segments,
         .longest = args->n,
         .solo_limit = MOST_SOLO_LIMIT,
         .index_size = (size_t)args->index.size,
     };
-    if (args->segments.count)
+    if (!is_flat)
         PP_TRY(pp_validate_offsets(call, &args->segments, args->n, &p.longest));
     p.k = pp_min(args->k, p.longest);
-    if (!args->segments.count && !p.index_size && p.k > args->n / LEAST_KEYS_PER_WANTED &&
-        pp_can_count(&p.keys) && !pp_are_in_order(call, &p.keys))
-        return pp_count_first_keys(call, team.workers, args);
-    if (team.workers > 1) {
+    p.are_bare =
+        !p.index_size && p.keys.keys.size >= sizeof(uint32_t) && pp_quicksort_pays(p.longest);
+    if (!p.k || (is_flat && takes_short_array(&p)))
+        return PARPRIM_OK;
+    if (is_flat && !p.index_size && p.k > args->n / LEAST_KEYS_PER_WANTED && pp_can_count(&p.keys))
+        return pp_count_first_keys(call, executor->threads, args);
+    if (executor->threads > 1) {
         /* A segment that is sorted whole has work for all threads sooner. */
         const int64_t least =
-            p.longest <= longest_sorted_whole(&p) ? PP_SELECT_GRAIN : LEAST_SOLO_LIMIT;
-        p.solo_limit = pp_clamp(pp_path_length(&p.segments) / team.workers / SOLO_DIVISOR, least,
-                                MOST_SOLO_LIMIT);
+            p.longest <= longest_sorted_whole(&p) ? LEAST_SORTED_TOGETHER : LEAST_SOLO_LIMIT;
+        p.solo_limit = pp_clamp(pp_path_length(&p.segments) / executor->threads / SOLO_DIVISOR,
+                                least, MOST_SOLO_LIMIT);
     } else if (p.k > p.longest / LEAST_KEYS_PER_WANTED) {
         p.solo_limit = LEAST_SOLO_LIMIT;
     }
-    return p.k ? run(&p) : PARPRIM_OK;
+    return run(&p);
 }
 
 parprim_status pp_serial_partial_sort(pp_call *call, const pp_partial_sort_args *args)
 {
-    return pp_partial_sort(call, args, pp_team_of_one());
+    return pp_partial_sort(call, args, &(pp_executor){.threads = 1});
 }

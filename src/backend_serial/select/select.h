@@ -82,18 +82,6 @@ static inline pp_ranked pp_ranked_part(pp_ranked whole, int64_t begin, int64_t e
     return whole;
 }
 
-/* ---- quickselect.c ---- */
-
-/* Every list of places is sorted by this, and may have repeats. */
-void pp_sort_places(const pp_call *call, int64_t *places, int count);
-
-/* How many of them lie below a position. */
-int pp_places_below(const int64_t *places, int count, int64_t position);
-
-/* Reorders the words so that each of the places holds what a sort would put there. */
-void pp_quickselect(const pp_call *call, void *words, size_t size, int64_t n, const int64_t *places,
-                    int count);
-
 /* ---- candidates.c ---- */
 
 /* One thread's memory for finding candidates, and the candidates that it found last. */
@@ -127,14 +115,13 @@ enum { PP_LEAST_SAMPLED = 128 << 10, PP_MOST_BRACKETS = 6, PP_MOST_SLICES = 256 
 typedef struct pp_finder {
     pp_call *call;
     int64_t longest; /* the most keys in any search */
-    int count;       /* of the places in each: up to PP_MOST_BRACKETS from PP_LEAST_SAMPLED keys */
     char *bracketed, *all_ranks;
     bool lacks_negative_zero; /* as far as the last search could tell */
 } pp_finder;
 
-/* Finds the rank of the key at each place. */
-parprim_status pp_find_ranks(pp_finder *finder, const pp_ranked *keys, const int64_t *places,
-                             uint64_t *ranks);
+/* Writes the ranks at up to PP_MOST_BRACKETS places, and as many in each search, among
+ * PP_LEAST_SAMPLED keys or more. */
+parprim_status pp_find_ranks(pp_finder *finder, const pp_ranked *keys, pp_wanted wanted);
 
 /* For each slice of the keys, how many lie below one rank, and how many up to it. */
 typedef struct pp_census {
@@ -156,14 +143,6 @@ int64_t pp_position_at(const pp_census *census, int64_t place);
 void pp_collect_up_to(const pp_call *call, const pp_census *census, int64_t place, pp_items to,
                       size_t position_size, int64_t first);
 
-/* ---- multiselect.c ---- */
-
-enum { PP_MOST_PLACES = 1024 };
-
-/* pp_find_ranks for more places, in PP_LEAST_SAMPLED keys or more. */
-parprim_status pp_multiselect(pp_call *call, int workers, const pp_ranked *keys,
-                              const int64_t *places, int count, uint64_t *ranks);
-
 /* ---- counting.c ---- */
 
 /* Whether these are so many integers of 8 or 16 bits that a histogram of them pays. */
@@ -176,22 +155,8 @@ parprim_status pp_count_first_keys(pp_call *call, int workers, const pp_partial_
 
 /* ---- The slots, for any number of threads ---- */
 
-typedef struct pp_select_team {
-    int workers;
-    pp_sort_written *sort;
-    parprim_status (*segmented_sort)(pp_call *call, const pp_sort_args *args);
-} pp_select_team;
-
-static inline pp_select_team pp_team_of_one(void)
-{
-    return (pp_select_team){1, pp_serial_sort_written, pp_serial_segmented_sort};
-}
-
-/* Keys for each worker. */
-enum { PP_SELECT_GRAIN = 16 << 10 };
-
 parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
-                               pp_select_team team);
-parprim_status pp_nth_elements(pp_call *call, const pp_nth_args *args, pp_select_team team);
+                               const pp_executor *executor);
+parprim_status pp_nth_elements(pp_call *call, const pp_nth_args *args, const pp_executor *executor);
 
 #endif

@@ -161,8 +161,7 @@ static bool has_clusters(const pp_sorter *sorter, const sample *s)
     enum { CLOSE = 256, AROUND = 16 };
     const uint64_t *ranks = s->ranks;
     rank_sample(sorter, s);
-    pp_get_quicksort_u64()->sort_words(&(pp_quicksorter){.call = sorter->leaf.call}, s->ranks,
-                                       s->count, (pp_bounds){0, UINT64_MAX});
+    pp_sort_sample(sorter->leaf.call, s->ranks, s->count);
     int close = 0;
     for (int i = 0; i + AROUND < s->count; i++)
         close += ranks[i + 1] - ranks[i] <= (ranks[i + AROUND] - ranks[i]) / AROUND / CLOSE;
@@ -174,7 +173,8 @@ static pp_classifier splitter_tree(const pp_sorter *sorter, const sample *s, int
     rank_sample(sorter, s);
     ways = 1 << pp_floor_log2(pp_min(ways + ways / 2, sorter->max_ways));
     uint64_t *splitters = (uint64_t *)sorter->next, *tree = (uint64_t *)sorter->leaf.words;
-    pp_choose_splitters(sorter->leaf.call, s->ranks, s->count, splitters, ways);
+    pp_sort_sample(sorter->leaf.call, s->ranks, s->count);
+    pp_choose_splitters(s->ranks, s->count, splitters, ways);
 
     /* Without its empty buckets, a tree of few distinct keys is shallow. */
     int distinct = 1;

@@ -5,9 +5,6 @@
  * either. Most arrays need one distribution, so their items move twice. Ranges wait on a list, not
  * on the stack.
  */
-#include <stdatomic.h>
-
-#include "backend_serial/common/slots.h"
 #include "backend_serial/sort/buckets.h"
 #include "backend_serial/sort/sort.h"
 
@@ -19,47 +16,11 @@ bool pp_scatter_is_nontemporal(const pp_sorter *sorter, int64_t n)
     return sorter->buffers.keys && n * pp_item_size(sorter) >= NONTEMPORAL_SCATTER_BYTES;
 }
 
-typedef struct order_check {
-    const pp_classify_kernels *kernels;
-    uint64_t flip;
-    const char *keys;
-    size_t size;
-    atomic_bool has_descent;
-} order_check;
-
-static void check_part(void *argument, pp_part part)
-{
-    order_check *c = argument;
-    if (!c->has_descent &&
-        !c->kernels->in_order(c->flip, c->keys + part.begin * c->size, part.end - part.begin + 1))
-        c->has_descent = true;
-}
-
-/* Keys that are out of order nearly always show it at once, without a team being woken. */
-bool pp_all_in_order(const pp_call *call, parprim_type type, uint64_t flip, const void *keys,
-                     int64_t n)
-{
-    order_check c = {pp_get_classify_kernels(type), flip, keys, .size = pp_type_size(type)};
-    if (!c.kernels->in_order(flip, keys, pp_min(n, PP_SORT_GRAIN)))
-        return false;
-    if (n > PP_SORT_GRAIN)
-        call->parallel_for(call, n - 1, PP_PASS_GRAIN / (int64_t)c.size, check_part, &c);
-    return !c.has_descent;
-}
-
-void pp_send_home(const pp_sorter *sorter, const pp_range *range)
-{
-    pp_copy_items(range->home, range->at, range->n, sorter->key_size, sorter->leaf.value_size);
-}
-
 static bool finish(const pp_sorter *sorter, const pp_range *range)
 {
     if (range->n >= 2 && range->n <= sorter->leaf_items)
         return sorter->sort_leaf(&sorter->leaf, range);
-    if (!sorter->classify->in_order(sorter->leaf.flip, range->at.keys, range->n))
-        return false;
-    pp_send_home(sorter, range);
-    return true;
+    return pp_finish_in_order(sorter, range, false);
 }
 
 /* Finishes the short buckets. Adds the others to the list, the first on top, and returns its end.
@@ -87,7 +48,7 @@ static bool sort_in_spare_room(const pp_sorter *sorter, pp_range range)
     leaf.words = (uint32_t *)range.spare.keys;
     leaf.word_bytes = sorter->whole_spare_bytes;
     leaf.is_wide = true;
-    range.spare = (pp_items){0};
+    range.spare = range.dropped ? sorter->overflow : (pp_items){0};
     return !range.depth && range.n <= PP_MAX_LEAF_ITEMS && leaf.word_bytes &&
            sorter->sort_leaf(&leaf, &range);
 }
@@ -98,7 +59,7 @@ static const int64_t *fill_buckets(const pp_sorter *sorter, const pp_classifier 
 {
     sorter->move->count(sorter, classifier, range->at.keys, range->n, sorter->starts);
     pp_counts_to_starts(sorter->starts, classifier->ways);
-    sorter->move->scatter(sorter, classifier, range->at, range->spare, range->n, sorter->starts,
+    sorter->move->scatter(sorter, classifier, range, range->spare, sorter->starts,
                           pp_scatter_is_nontemporal(sorter, range->n));
     return sorter->starts;
 }
@@ -111,9 +72,10 @@ static pp_range *distribute(const pp_sorter *sorter, pp_range range, pp_range *p
         return pending;
     const int64_t *starts = fill_buckets(sorter, &classifier, &range);
     if (!pp_classifier_finishes(&classifier, starts))
-        return take_buckets(sorter, &range, starts, classifier.ways, range.n, pending);
-    range.at = range.spare;
-    pp_send_home(sorter, &range);
+        return take_buckets(sorter, &range, starts, pp_kept_ways(&range, starts, classifier.ways),
+                            range.n, pending);
+    range = pp_bucket(sorter, &range, 0, range.n);
+    pp_send_home(&range, sorter->key_size, sorter->leaf.value_size);
     return pending;
 }
 
@@ -121,8 +83,7 @@ static pp_range *distribute(const pp_sorter *sorter, pp_range range, pp_range *p
  * place for its first item ends before the list of any other thread. */
 static pp_range *list_for(const pp_sorter *sorter, const pp_range *range, int64_t first)
 {
-    const int64_t before = (range->home.keys - sorter->origin) / (int64_t)sorter->key_size;
-    return sorter->pending + (before + first) / PP_MIN_LEAF_ITEMS;
+    return sorter->pending + (range->place + first) / PP_MIN_LEAF_ITEMS;
 }
 
 static void sort_pending(const pp_sorter *sorter, const pp_range *list, pp_range *end)
@@ -158,14 +119,16 @@ bool pp_sort_smooth_keys(const pp_sorter *sorter, const pp_range *range)
     if (!classifier.ways)
         return false;
     const int64_t *starts = fill_buckets(sorter, &classifier, range);
-    for (int b = 0; b < classifier.ways; b++) {
+    for (int b = 0; b < classifier.ways && starts[b] < pp_kept(range); b++) {
         const pp_range bucket = pp_bucket(sorter, range, starts[b], starts[b + 1]);
         if (finish(sorter, &bucket))
             continue;
-        pp_send_home(sorter, &bucket);
+        char *const keys = memcpy(bucket.spare.keys, bucket.at.keys, bucket.n * sorter->key_size);
         pp_quicksorter q = {sorter->leaf.call, sorter->encoding,
                             bucket.at.keys + bucket.n * sorter->key_size};
-        sorter->quicksort->sort_keys(&q, bucket.home.keys, bucket.n, bucket.at.keys);
+        sorter->quicksort->sort_keys(&q, keys, bucket.n, bucket.at.keys);
+        if (bucket.dropped)
+            memcpy(bucket.home.keys, keys, pp_kept(&bucket) * sorter->key_size);
     }
     return true;
 }

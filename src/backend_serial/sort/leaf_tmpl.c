@@ -46,21 +46,27 @@ PP_INLINE pp_items away_from_home(const pp_leaf_sorter *sorter, const pp_range *
     return from;
 }
 
-/* Moves the items of n sorted words. */
-PP_INLINE void unpack(const pp_leaf_sorter *sorter, const packing *p, pp_move_by_words *move,
-                      int bin, uint32_t *words, int n, pp_items to, pp_items from)
+/* Moves the items of n sorted words, which belong from `place` on. */
+PP_INLINE void unpack(const pp_leaf_sorter *sorter, const pp_range *range, const packing *p,
+                      pp_move_by_words *move, int bin, uint32_t *words, int n, int place,
+                      pp_items from)
 {
-    const bool has_ties =
-        PP_BITS >= 32 && p->dropped && PP_PER_ISA(pp_count_ties)(words, n, p->index_bits);
+    const size_t size = sorter->value_size;
+    const int kept = (int)pp_min(n, pp_kept(range) - place);
+    char *const keys = range->home.keys + place * sizeof(key);
+    char *const values = range->home.values + place * size;
     if (p->rebuilds)
-        rebuild_keys(p, bin, words, n, (key *)to.keys);
+        rebuild_keys(p, bin, words, kept, (key *)keys);
+    else if (PP_BITS >= 32 && p->dropped && PP_PER_ISA(pp_count_ties)(words, n, p->index_bits))
+        gather_and_settle(
+            &(prefixes){sorter->call, from.keys, p->flip, p->low, p->index_bits, p->dropped}, range,
+            move, words, n, place, kept);
     else
-        move(to.keys, from.keys, sizeof(key), words, p->index_mask, n);
-    if (has_ties)
-        settle(&(prefixes){sorter->call, from.keys, p->flip, p->low, p->index_bits, p->dropped},
-               (key *)to.keys, words, n);
-    if (sorter->value_size)
-        move(to.values, from.values, sorter->value_size, words, p->index_mask, n);
+        move(keys, from.keys, sizeof(key), words, p->index_mask, kept);
+    if (range->is_numbered)
+        PP_PER_ISA(pp_index_words)(values, size, range->first_index, words, p->index_mask, kept);
+    else if (size)
+        move(values, from.values, size, words, p->index_mask, kept);
 }
 
 /* How an attempt with 32-bit words ended. After a failure no item has moved. */
@@ -86,11 +92,11 @@ PP_NOINLINE outcome sort_unbinned(const pp_leaf_sorter *sorter, const pp_range *
         return TIED;
     uint32_t *words = sorter->words;
     pack(&p, 0, n, words, NULL);
-    const bool in_register = fits_register(n, value_size);
+    const bool in_register = fits_register(n, value_size) && !range->dropped;
     const pp_items from = in_register ? range->at : away_from_home(sorter, range, &p, n);
     PP_PER_ISA(pp_sort_words)(sorter->call, words, n);
-    unpack(sorter, &p, in_register ? PP_PER_ISA(pp_permute) : PP_PER_ISA(pp_gather), 0, words, n,
-           range->home, from);
+    unpack(sorter, range, &p, in_register ? PP_PER_ISA(pp_permute) : PP_PER_ISA(pp_gather), 0,
+           words, n, 0, from);
     return SORTED;
 }
 
@@ -142,7 +148,6 @@ static bool deal(const pp_leaf_sorter *sorter, const pp_range *range, const pack
 PP_NOINLINE outcome sort_binned(const pp_leaf_sorter *sorter, const pp_range *range,
                                 pp_bounds bounds, int bins)
 {
-    const size_t value_size = sorter->value_size;
     const packing p =
         choose_packing(sorter, (const key *)range->at.keys, (int)range->n, bounds, bins);
     binning b;
@@ -153,17 +158,16 @@ PP_NOINLINE outcome sort_binned(const pp_leaf_sorter *sorter, const pp_range *ra
     pp_note_method(sorter->call, "bins");
 
     const pp_items from = away_from_home(sorter, range, &p, b.ends[p.bins - 1]);
-    pp_items to = range->home;
     /* The network leaves memory idle, and the keys after these are likely to be next. */
     const char *ahead = range->at.keys + range->n * sizeof(key);
-    for (int bin = 0; bin < p.bins; bin++) {
+    for (int bin = 0, place = 0; place < pp_kept(range); bin++) {
         uint32_t *words = sorter->words + bin * b.room;
         const int n = (int)(b.ends[bin] - bin * b.room);
-        pp_prefetch(ahead + (to.keys - range->home.keys), n * sizeof(key));
+        pp_prefetch(ahead + place * sizeof(key), n * sizeof(key));
         if (n > 1 && p.width > 1)
             PP_PER_ISA(pp_sort_words)(sorter->call, words, n);
-        unpack(sorter, &p, PP_PER_ISA(pp_gather), bin, words, n, to, from);
-        to = (pp_items){to.keys + n * sizeof(key), to.values + n * value_size};
+        unpack(sorter, range, &p, PP_PER_ISA(pp_gather), bin, words, n, place, from);
+        place += n;
     }
     return SORTED;
 }
@@ -194,12 +198,14 @@ bool PP_PER_ELEMENT(pp_sort_leaf)(const pp_leaf_sorter *sorter, const pp_range *
     const size_t value_size = sorter->value_size;
     const lane flip = (lane)sorter->flip;
     const int n = (int)range->n;
-    if (n <= PP_TINY_ITEMS && value_size <= MAX_HELD_SIZE)
+    const bool is_few =
+        n <= FEW && value_size <= MAX_HELD_SIZE && !range->dropped && !range->is_numbered;
+    if (is_few && n <= PP_TINY_ITEMS)
         sort_tiny(flip, value_size, range, n);
-    else if (n <= FEW && value_size && value_size <= MAX_HELD_SIZE && !fits_register(n, value_size))
+    else if (is_few && value_size && !fits_register(n, value_size))
         sort_few(flip, value_size, range, n);
     else if (keys_in_order(flip, (const key *)range->at.keys, n))
-        pp_copy_items(range->home, range->at, n, sizeof(key), value_size);
+        pp_send_home(range, sizeof(key), value_size);
     else
         return sort_by_words(sorter, range, n);
     return true;

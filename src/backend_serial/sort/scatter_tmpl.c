@@ -172,9 +172,11 @@ static void move_block(column *c, const block *b)
     c->from += b->n * c->size;
 }
 
-static void scatter(const pp_sorter *sorter, const pp_classifier *classifier, pp_items from,
-                    pp_items to, int64_t n, const int64_t *starts, bool nontemporal)
+static void scatter(const pp_sorter *sorter, const pp_classifier *classifier, const pp_range *range,
+                    pp_items to, const int64_t *starts, bool nontemporal)
 {
+    const pp_items from = range->at;
+    const int64_t n = range->n;
     const pp_items buffers = nontemporal ? sorter->buffers : (pp_items){0};
     column keys = open_column(from.keys, to.keys, sorter->key_size, buffers.keys, starts);
     column values =
@@ -182,6 +184,7 @@ static void scatter(const pp_sorter *sorter, const pp_classifier *classifier, pp
     int64_t *next = memcpy(sorter->next, starts, classifier->ways * sizeof *starts);
     /* With one array and no buffers, it is quicker not to list the places. */
     const bool are_words = !nontemporal && !values.size && keys.size == sizeof(uint32_t);
+    _Alignas(vec) char indices[BLOCK * sizeof(int64_t)];
     block b;
     for (int64_t at = 0; at < n; at += BLOCK) {
         b.n = (int)pp_min(BLOCK, n - at);
@@ -193,6 +196,10 @@ static void scatter(const pp_sorter *sorter, const pp_classifier *classifier, pp
         }
         pp_take_places(next, b.buckets, b.n, b.places);
         move_block(&keys, &b);
+        if (range->is_numbered) {
+            pp_number_indices(indices, values.size, range->first_index + at, BLOCK);
+            values.from = indices;
+        }
         move_block(&values, &b);
     }
     close_column(&keys, next, classifier->ways);

@@ -192,24 +192,24 @@ pp_sorter pp_thread_sorter(const pp_sort_plan *plan, int thread)
     char *memory = plan->memory + plan->bytes - (thread + 1) * plan->thread_bytes;
     carve_thread((pp_carver){.memory = memory}, plan, &sorter);
     sorter.pending = (pp_range *)(plan->memory + spare_bytes(plan));
-    sorter.origin = (const char *)plan->args->keys + plan->first * sorter.key_size;
     return sorter;
 }
 
-pp_range pp_plan_range(const pp_sort_plan *plan, int thread, int64_t begin, int64_t end)
+pp_items pp_spare_room(const pp_sort_plan *plan, int thread, int64_t begin)
 {
     const pp_sorter *sorter = &plan->sorter;
-    const pp_items home = pp_items_at(sorter, pp_items_of(plan->args), begin);
     const pp_items spare =
         carve_items(&(pp_carver){.memory = plan->memory}, sorter, plan->spare_items);
     const int64_t place = plan->spare_per_thread ? thread * (int64_t)pp_carved_bytes(plan->longest)
                                                  : begin - plan->first;
-    return (pp_range){
-        .at = {plan->source ? (char *)plan->source : home.keys, home.values},
-        .spare = plan->spare_items ? pp_items_at(sorter, spare, place) : (pp_items){0},
-        .home = home,
-        .n = end - begin,
-    };
+    return plan->spare_items ? pp_items_at(sorter, spare, place) : sorter->overflow;
+}
+
+pp_range pp_plan_range(const pp_sort_plan *plan, int thread, int64_t begin, int64_t end)
+{
+    const pp_items home = pp_items_at(&plan->sorter, pp_items_of(plan->args), begin);
+    return (pp_range){home, pp_spare_room(plan, thread, begin), home, end - begin,
+                      .place = begin - plan->first};
 }
 
 int64_t *pp_shared_starts(const pp_sort_plan *plan, int depth)

@@ -24,8 +24,7 @@ typedef struct pp_sort_plan {
     bool nontemporal;
     int parts; /* the most that threads divide a range into, to distribute it together */
     size_t thread_bytes, bytes;
-    char *memory;       /* for the caller to set: `bytes`, aligned to PP_BUFFER_BYTES */
-    const char *source; /* if set, the keys of a flat sort are first read from here */
+    char *memory; /* for the caller to set: `bytes`, aligned to PP_BUFFER_BYTES */
 } pp_sort_plan;
 
 /* ---- scratch.c ---- */
@@ -34,6 +33,9 @@ void pp_plan_sort(pp_sort_plan *plan, const pp_call *call, const pp_sort_args *a
                   pp_extent extent, int threads);
 
 pp_sorter pp_thread_sorter(const pp_sort_plan *plan, int thread);
+
+/* For this thread's sort of the items from `begin` on. */
+pp_items pp_spare_room(const pp_sort_plan *plan, int thread, int64_t begin);
 
 /* Items begin to end - 1 of the caller's arrays, with spare room for this thread. */
 pp_range pp_plan_range(const pp_sort_plan *plan, int thread, int64_t begin, int64_t end);
@@ -45,23 +47,13 @@ int64_t *pp_part_starts(const pp_sort_plan *plan, int64_t part);
 
 /* ---- sort.c ---- */
 
-/* Writes a sort's items once it has its memory, so that they can be a call's outputs. */
-typedef struct pp_item_writer {
-    void (*write)(void *context);
-    void *context;
-    const void *keys; /* if set, the sort takes its keys from here, and only values are written */
-} pp_item_writer;
-
-/* A flat sort of values that are not wide. The writer may be null. */
-typedef parprim_status pp_sort_written(pp_call *call, const pp_sort_args *args,
-                                       const pp_item_writer *writer);
-pp_sort_written pp_serial_sort_written;
-
 /* A backend's way to carry out a plan. */
 typedef struct pp_executor {
     int threads;
     void (*run)(const pp_sort_plan *plan, const struct pp_executor *executor);
-    const pp_item_writer *writer;
+    /* Sorts one range on all threads. The serial backend has no need of it. */
+    void (*sort_together)(const pp_sort_plan *plan, const struct pp_executor *executor,
+                          const pp_range *range);
 } pp_executor;
 
 /* Validates the offsets. */
@@ -73,17 +65,22 @@ parprim_status pp_execute_sort(pp_call *call, const pp_sort_args *args, pp_exten
 parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
                                   const pp_executor *executor);
 
-/* Sorts two items or more. They must be at home unless they are a leaf: up to PP_MIN_LEAF_ITEMS
- * that are not bare. A leaf that is away from home is only read there. */
+/* Sorts a range at depth 0, which is not empty. */
 void pp_sort_alone(const pp_sorter *sorter, const pp_range *range);
+
+/* The same on the call's stack, for a range without spare room that is away from home. Returns
+ * false if it does not fit. `args` gives only the order and the size of a value. */
+bool pp_sort_short_range(const pp_call *call, const pp_sort_args *args, pp_range range);
 
 /* Sorts those of segments first to last - 1 that are within the solo limit. */
 void pp_sort_segments(const pp_sort_plan *plan, int thread, int64_t first, int64_t last);
 
 static inline pp_bare_keys pp_bare_keys_of(const pp_sorter *sorter, const pp_range *range)
 {
-    return (pp_bare_keys){sorter->encoding, sorter->key_size, range->home.keys, range->spare.keys,
-                          range->n};
+    return (pp_bare_keys){
+        sorter->encoding,     sorter->key_size, range->at.keys,
+        range->spare.keys,    range->n,         {range->home.keys, pp_kept(range), NULL, 0},
+        sorter->overflow.keys};
 }
 
 #endif

@@ -1,8 +1,7 @@
 /* The sorts' entry points on one thread, and what they have in common with those on many. A small
  * sort keeps its scratch on the stack, so that a caller can afford a call for each segment inside a
  * parallel loop of its own. */
-#include "backend_serial/common/indexed.h"
-#include "backend_serial/common/output.h"
+#include "backend_serial/common/carver.h"
 #include "backend_serial/sort/scratch.h"
 
 enum {
@@ -22,43 +21,7 @@ static char *take_memory(pp_call *call, size_t bytes, stack_scratch *stack)
                                         : call->services->scratch(call, bytes, PARPRIM_MEM_HOST);
 }
 
-/* Pairs that are too many for a leaf are distributed first, which can read the keys where they lie.
- */
-static bool reads_in_place(pp_sort_plan *plan, const void *keys)
-{
-    if (plan->args->value_size && plan->longest > PP_MAX_LEAF_ITEMS)
-        plan->source = keys;
-    return plan->source;
-}
-
 /* ---- Sorts with indices as their values ---- */
-
-/* The indices of items from `first` on count up from `base`. Keys are copied if `from` is set. */
-typedef struct numbering {
-    const pp_sort_args *sort;
-    const char *from;
-    int64_t first, base;
-} numbering;
-
-static void number_part(void *ctx, pp_part part)
-{
-    const numbering n = *(const numbering *)ctx;
-    const size_t size = pp_type_size(n.sort->key_type);
-    if (n.from)
-        memcpy((char *)n.sort->keys + part.begin * size, n.from + part.begin * size,
-               (part.end - part.begin) * size);
-    pp_number_indices((char *)n.sort->values + (n.first + part.begin) * n.sort->value_size,
-                      n.sort->value_size, n.base + part.begin, part.end - part.begin);
-}
-
-static void sort_indices(const pp_sort_plan *plan, const pp_executor *executor, const void *keys,
-                         int64_t base)
-{
-    const pp_call *call = plan->sorter.leaf.call;
-    numbering n = {plan->args, keys, plan->first, base};
-    call->parallel_for(call, plan->total, PP_SORT_GRAIN, number_part, &n);
-    executor->run(plan, executor);
-}
 
 parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
                                   const pp_executor *executor)
@@ -72,9 +35,23 @@ parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
     if (!plan.memory)
         return PARPRIM_ERR_MEMORY;
     sort.keys = plan.memory + plan.bytes;
-    sort_indices(&plan, executor, reads_in_place(&plan, args->keys) ? NULL : args->keys,
-                 args->base);
+    pp_range all = pp_plan_range(&plan, 0, 0, args->n);
+    all.at.keys = (char *)args->keys;
+    all.is_numbered = true;
+    all.first_index = args->base;
+    if (executor->threads > 1) {
+        executor->sort_together(&plan, executor, &all);
+    } else {
+        const pp_sorter sorter = pp_thread_sorter(&plan, 0);
+        pp_sort_alone(&sorter, &all);
+    }
     return PARPRIM_OK;
+}
+
+static void number_part(void *order, pp_part part)
+{
+    pp_number_indices((uint32_t *)order + part.begin, sizeof(uint32_t), part.begin,
+                      part.end - part.begin);
 }
 
 /* A leaf moves values twice, which within the cache costs too much only if they are longer than a
@@ -105,7 +82,8 @@ static parprim_status sort_wide_values(pp_call *call, const pp_sort_args *args, 
     if (!plan.memory)
         return PARPRIM_ERR_MEMORY;
     uint32_t *order = sort.values = plan.memory + before;
-    sort_indices(&plan, executor, NULL, 0);
+    call->parallel_for(call, plan.total, PP_SORT_GRAIN, number_part, order + extent.first);
+    executor->run(&plan, executor);
     pp_permute_values(call, (char *)args->values + extent.first * size, size, order + extent.first,
                       plan.total, plan.memory);
     return PARPRIM_OK;
@@ -122,27 +100,32 @@ parprim_status pp_execute_sort(pp_call *call, const pp_sort_args *args, pp_exten
     plan.memory = take_memory(call, plan.bytes, &stack);
     if (!plan.memory)
         return PARPRIM_ERR_MEMORY;
-    const pp_item_writer *const writer = executor->writer;
-    if (writer)
-        writer->write(writer->context);
-    if (writer && writer->keys && !reads_in_place(&plan, writer->keys))
-        pp_copy_in_parts(call, args->keys, writer->keys, args->n * plan.sorter.key_size);
     executor->run(&plan, executor);
     return PARPRIM_OK;
 }
 
 /* ---- One thread's work ---- */
 
+static void sort_many_or_away(const pp_sorter *sorter, const pp_range *range, pp_quicksorter *q)
+{
+    const pp_bare_keys bare = pp_bare_keys_of(sorter, range);
+    if (bare.n * bare.size > CACHED_BYTES && pp_finish_in_order(sorter, range, false))
+        return;
+    if (!pp_samplesort_pays_alone(bare.n, bare.size))
+        pp_quicksort(q, &bare);
+    else if (!sorter->leaf.is_narrow || range->dropped > bare.n / 2 ||
+             !pp_sort_smooth_keys(sorter, range))
+        pp_samplesort(q->call, 1, &bare, sorter->leaf.words);
+}
+
 /* `next` is as in pp_quicksorter. */
 static inline void sort_bare(const pp_sorter *sorter, const pp_range *range, const char *next)
 {
-    const pp_bare_keys bare = pp_bare_keys_of(sorter, range);
-    pp_quicksorter q = {sorter->leaf.call, bare.encoding, next};
-    if (!pp_samplesort_pays_alone(bare.n, bare.size))
-        sorter->quicksort->sort_keys(&q, bare.keys, bare.n, bare.spare);
-    else if (!sorter->classify->in_order(sorter->leaf.flip, bare.keys, bare.n) &&
-             !(sorter->leaf.is_narrow && pp_sort_smooth_keys(sorter, range)))
-        pp_samplesort(q.call, 1, &bare, sorter->leaf.words);
+    pp_quicksorter q = {sorter->leaf.call, sorter->encoding, next};
+    if (range->at.keys == range->home.keys && !pp_samplesort_pays_alone(range->n, sorter->key_size))
+        sorter->quicksort->sort_keys(&q, range->home.keys, range->n, range->spare.keys);
+    else
+        sort_many_or_away(sorter, range, &q);
 }
 
 static inline void sort_alone(const pp_sorter *sorter, const pp_range *range, bool has_next)
@@ -159,7 +142,12 @@ static inline void sort_alone(const pp_sorter *sorter, const pp_range *range, bo
 
 void pp_sort_alone(const pp_sorter *sorter, const pp_range *range)
 {
-    sort_alone(sorter, range, false);
+    if (range->n == 1)
+        pp_send_home(range, sorter->key_size, sorter->leaf.value_size);
+    else if (sorter->quicksort)
+        sort_bare(sorter, range, NULL);
+    else
+        sort_alone(sorter, range, false);
 }
 
 void pp_sort_segments(const pp_sort_plan *plan, int thread, int64_t first, int64_t last)
@@ -179,6 +167,7 @@ void pp_sort_segments(const pp_sort_plan *plan, int thread, int64_t first, int64
         const pp_items items = pp_items_at(&sorter, origin.home, begin);
         range.at = items;
         range.home = items;
+        range.place = begin;
         if (spare_follows)
             range.spare = pp_items_at(&sorter, origin.spare, begin);
         /* The quicksort does that itself, unless its keys take only a read. */
@@ -243,6 +232,30 @@ PP_NOINLINE bool sort_short_items(const pp_call *call, const pp_sort_args *args)
     return n < 2 || pp_get_sort_leaf(type)(&sorter, &all);
 }
 
+bool pp_sort_short_range(const pp_call *call, const pp_sort_args *args, pp_range range)
+{
+    stack_scratch stack;
+    const parprim_type type = args->key_type;
+    const size_t size = pp_type_size(type), room = pp_carved_bytes(range.n * size);
+    if (pp_has_bare_keys(args) && 2 * room <= PP_SMALL_SCRATCH) {
+        pp_get_partial(size)->select_keys(
+            &(pp_quicksorter){call, pp_encoding_of(type, args->descending), NULL}, range.at.keys,
+            range.n, &(pp_wanted){range.home.keys, pp_kept(&range), NULL, 0}, stack.bytes,
+            stack.bytes + room);
+        return true;
+    }
+    if (range.n < 2 || range.n > PP_MIN_LEAF_ITEMS ||
+        room + 2 * pp_word_bytes(range.n) > PP_SMALL_SCRATCH)
+        return false;
+    const pp_leaf_sorter sorter = {call, pp_kernel_flip(type, args->descending), args->value_size,
+                                   (uint32_t *)(stack.bytes + room),
+                                   .word_bytes = (int64_t)(PP_SMALL_SCRATCH - room)};
+    range.spare.keys = stack.bytes;
+    if (!range.home.keys)
+        range.home.keys = stack.bytes;
+    return pp_get_sort_leaf(type)(&sorter, &range);
+}
+
 PP_INLINE bool sort_bare_at_once(const pp_call *call, parprim_type type, void *keys, int64_t n,
                                  bool descending)
 {
@@ -287,13 +300,6 @@ parprim_status pp_serial_sort(pp_call *call, const pp_sort_args *args)
 parprim_status pp_serial_argsort(pp_call *call, const pp_argsort_args *args)
 {
     return pp_execute_argsort(call, args, &flat);
-}
-
-parprim_status pp_serial_sort_written(pp_call *call, const pp_sort_args *args,
-                                      const pp_item_writer *writer)
-{
-    return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n},
-                           &(pp_executor){1, run_flat, writer});
 }
 
 parprim_status pp_serial_segmented_sort(pp_call *call, const pp_sort_args *args)

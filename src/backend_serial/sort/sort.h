@@ -4,13 +4,17 @@
  * distributed to buckets, by an MSD radix pass if a sample shows that the keys are spread evenly
  * and otherwise by a samplesort's splitters, until the buckets are leaves that fit the cache.
  *
- * That sort compares ranks (core/key_order.h), which it computes as it reads the keys.
+ * Either sort can read one array and write another, and write only its first items. Buckets beyond
+ * those are then dropped. Argsort and the selections need no copies of their own.
+ *
+ * The stable sort compares ranks (core/key_order.h), which it computes as it reads the keys.
  */
 #ifndef PP_SORT_H
 #define PP_SORT_H
 
 #include <string.h>
 
+#include "backend_serial/common/indexed.h"
 #include "backend_serial/common/keys.h"
 #include "backend_serial/common/offsets.h"
 #include "backend_serial/simd/cache.h"
@@ -42,21 +46,38 @@ typedef struct pp_items {
 } pp_items;
 
 /* Items still to be sorted. They lie `at`, and belong at `home`. `spare` is free room for as many,
- * apart from `at`; either may be `home`. */
+ * apart from `at`; either may be `home`. At depth 0, items away from home are only read. */
 typedef struct pp_range {
     pp_items at, spare, home;
     int64_t n;
+    /* The last so many of the sorted items are not wanted, and have no room at home. */
+    int64_t dropped;
+    int64_t place; /* of the first item, among all that are being sorted */
     int depth;
+    /* The values are indices from `first_index` on, and what lies at `at.values` is not read. */
+    bool is_numbered;
+    int64_t first_index;
 } pp_range;
 
-static inline void pp_copy_items(pp_items to, pp_items from, int64_t n, size_t key_size,
-                                 size_t value_size)
+static inline int64_t pp_kept(const pp_range *range)
 {
-    if (to.keys == from.keys)
-        return;
-    memcpy(to.keys, from.keys, n * key_size);
-    if (value_size && to.values != from.values)
-        memcpy(to.values, from.values, n * value_size);
+    return range->n - range->dropped;
+}
+
+static inline bool pp_is_home(const pp_range *range)
+{
+    return range->at.keys == range->home.keys && range->at.values == range->home.values;
+}
+
+/* Moves items that are in order. */
+static inline void pp_send_home(const pp_range *range, size_t key_size, size_t value_size)
+{
+    if (range->at.keys != range->home.keys)
+        memcpy(range->home.keys, range->at.keys, pp_kept(range) * key_size);
+    if (range->is_numbered)
+        pp_number_indices(range->home.values, value_size, range->first_index, pp_kept(range));
+    else if (value_size && range->at.values != range->home.values)
+        memcpy(range->home.values, range->at.values, pp_kept(range) * value_size);
 }
 
 /* Without values the pointer to them is not null, so that it can be advanced by nothing. */
@@ -122,7 +143,8 @@ typedef struct pp_leaf_sorter {
 } pp_leaf_sorter;
 
 /* Sorts two items or more, whose 32-bit words fit. Returns false, with nothing moved, if they need
- * 64-bit words and cannot have them. The spare room may be null if pp_leaf_bytes fit. */
+ * 64-bit words and cannot have them. The spare room may be null if pp_leaf_bytes fit and no item
+ * is dropped. */
 typedef bool pp_sort_leaf(const pp_leaf_sorter *sorter, const pp_range *range);
 PP_DECLARE_PER_ELEMENT(pp_sort_leaf, sort_leaf)
 
@@ -140,8 +162,8 @@ typedef struct pp_scatter_kernels {
     void (*count)(const pp_sorter *sorter, const pp_classifier *classifier, const char *keys,
                   int64_t n, int64_t *counts);
     /* Moves the items of each bucket b, in order, to index starts[b] and up. */
-    void (*scatter)(const pp_sorter *sorter, const pp_classifier *classifier, pp_items from,
-                    pp_items to, int64_t n, const int64_t *starts, bool nontemporal);
+    void (*scatter)(const pp_sorter *sorter, const pp_classifier *classifier, const pp_range *from,
+                    pp_items to, const int64_t *starts, bool nontemporal);
 } pp_scatter_kernels;
 PP_DECLARE_PER_ISA(const pp_scatter_kernels, scatter_kernels)
 
@@ -164,9 +186,11 @@ struct pp_sorter {
 
     int64_t *starts, *next; /* for each bucket */
     pp_items buffers;       /* null if the sort makes no non-temporal stores */
-    /* Shared by all threads: a place for every PP_MIN_LEAF_ITEMS keys from `origin` on. */
+    /* Shared by all threads: a place for every PP_MIN_LEAF_ITEMS items. */
     pp_range *pending;
-    const char *origin;
+    /* For a sort that drops items or only reads bare keys: room for all, which stands in for home.
+     * If no keys are wanted, this can be their home. */
+    pp_items overflow;
 };
 
 static inline int64_t pp_item_size(const pp_sorter *sorter)
@@ -180,18 +204,41 @@ static inline pp_items pp_items_at(const pp_sorter *sorter, pp_items items, int6
                       items.values + index * sorter->leaf.value_size};
 }
 
+/* Items begin to end - 1 of a range, where they lie and where they belong. */
+static inline pp_range pp_range_part(const pp_sorter *sorter, const pp_range *range, int64_t begin,
+                                     int64_t end)
+{
+    return (pp_range){
+        .at = pp_items_at(sorter, range->at, begin),
+        .home = pp_items_at(sorter, range->home, pp_min(begin, pp_kept(range))),
+        .n = end - begin,
+        .dropped = pp_clamp(end - pp_kept(range), 0, end - begin),
+        .place = range->place + begin,
+        .depth = range->depth,
+        .is_numbered = range->is_numbered,
+        .first_index = range->first_index + begin,
+    };
+}
+
 /* Part of a range whose items have been scattered to its spare room. At depth 0 they came from
  * home, or from where nothing may be written. */
 static inline pp_range pp_bucket(const pp_sorter *sorter, const pp_range *range, int64_t begin,
                                  int64_t end)
 {
-    return (pp_range){
-        .at = pp_items_at(sorter, range->spare, begin),
-        .spare = pp_items_at(sorter, range->depth ? range->at : range->home, begin),
-        .home = pp_items_at(sorter, range->home, begin),
-        .n = end - begin,
-        .depth = range->depth + 1,
-    };
+    pp_range bucket = pp_range_part(sorter, range, begin, end);
+    bucket.spare = range->depth     ? bucket.at
+                   : bucket.dropped ? pp_items_at(sorter, sorter->overflow, begin)
+                                    : bucket.home;
+    bucket.at = pp_items_at(sorter, range->spare, begin);
+    bucket.depth++;
+    bucket.is_numbered = false;
+    return bucket;
+}
+
+/* How many of a scattered range's buckets are not dropped whole. */
+static inline int pp_kept_ways(const pp_range *range, const int64_t *starts, int ways)
+{
+    return (int)pp_places_below(starts, ways, pp_kept(range));
 }
 
 /* ---- distribute.c ---- */
@@ -202,12 +249,17 @@ bool pp_sort_smooth_keys(const pp_sorter *sorter, const pp_range *range);
 /* Sorts those buckets of a scattered range that have at most `limit` items. */
 void pp_sort_buckets(const pp_sorter *sorter, const pp_range *range, const int64_t *starts,
                      int ways, int64_t limit);
+/* Whether a scatter of n items should use non-temporal stores. */
+bool pp_scatter_is_nontemporal(const pp_sorter *sorter, int64_t n);
+
+/* ---- in_order.c ---- */
+
 /* On the call's threads. `flip` is a pp_kernel_flip. */
 bool pp_all_in_order(const pp_call *call, parprim_type type, uint64_t flip, const void *keys,
                      int64_t n);
-void pp_send_home(const pp_sorter *sorter, const pp_range *range);
-/* Whether a scatter of n items should use non-temporal stores. */
-bool pp_scatter_is_nontemporal(const pp_sorter *sorter, int64_t n);
+/* Finishes a range in one read if it is in order, on this thread or on the call's. Otherwise it may
+ * have written at home, if the items are not there. */
+bool pp_finish_in_order(const pp_sorter *sorter, const pp_range *range, bool on_all_threads);
 
 /* ---- classifier.c ---- */
 

@@ -23,6 +23,20 @@ PP_INLINE const char *copy_out(const pp_leaf_sorter *sorter, int64_t used, const
                   bytes);
 }
 
+/* Gathers the keys of n sorted words, and puts those right whose prefixes tie. They belong from
+ * `place` on. That takes room for all of them, even if only `kept` go home. */
+PP_INLINE void gather_and_settle(const prefixes *p, const pp_range *range, pp_move_by_words *move,
+                                 uint32_t *words, int n, int place, int kept)
+{
+    key *const home = (key *)range->home.keys + place;
+    const bool fits = kept == n || range->at.keys == range->home.keys;
+    key *const keys = fits ? home : (key *)range->spare.keys + place;
+    move((char *)keys, p->from, sizeof(key), words, (1U << p->index_bits) - 1, n);
+    settle(p, keys, words, n);
+    if (keys != home)
+        memcpy(home, keys, kept * sizeof(key));
+}
+
 /* A word's prefix is offset >> dropped, plus the offset's place in each of two windows. The sum
  * rises with the key, and within a window it tells every key apart. */
 typedef struct windows {
@@ -119,21 +133,25 @@ PP_NOINLINE bool sort_wide(const pp_leaf_sorter *sorter, const pp_range *range, 
 
     const bool is_home = range->at.keys == range->home.keys;
     const uint32_t mask = (1U << index_bits) - 1;
+    const int kept = (int)pp_kept(range);
     if (!are_floats(p.flip) && !dropped) {
-        unpack_wide(p, (wide_word *)words, n, (key *)range->home.keys);
+        unpack_wide(p, (wide_word *)words, kept, (key *)range->home.keys);
     } else {
         unpack_wide(p, (wide_word *)words, n, NULL);
         if (is_home)
             p.from = copy_out(sorter, used, p.from, range->spare.keys, n * (int64_t)sizeof(key));
-        PP_PER_ISA(pp_gather)(range->home.keys, p.from, sizeof(key), words, mask, n);
         if (PP_BITS == 64 && dropped)
-            settle(&p, (key *)range->home.keys, words, n);
+            gather_and_settle(&p, range, PP_PER_ISA(pp_gather), words, n, 0, kept);
+        else
+            PP_PER_ISA(pp_gather)(range->home.keys, p.from, sizeof(key), words, mask, kept);
     }
-    if (size) {
+    if (range->is_numbered) {
+        PP_PER_ISA(pp_index_words)(range->home.values, size, range->first_index, words, mask, kept);
+    } else if (size) {
         const char *values = range->at.values;
         if (is_home)
             values = copy_out(sorter, used, values, range->spare.values, n * size);
-        PP_PER_ISA(pp_gather)(range->home.values, values, size, words, mask, n);
+        PP_PER_ISA(pp_gather)(range->home.values, values, size, words, mask, kept);
     }
     return true;
 }

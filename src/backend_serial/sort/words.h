@@ -44,6 +44,10 @@ typedef void pp_move_by_words(char *to, const char *from, size_t size, const uin
 /* For elements of any size. The arrays are apart. */
 pp_move_by_words PP_PER_ISA(pp_gather);
 
+/* to[i] = first + (words[i] & mask), for indices of 4 or 8 bytes. */
+void PP_PER_ISA(pp_index_words)(void *to, size_t size, int64_t first, const uint32_t *words,
+                                uint32_t mask, int n);
+
 /* For one vector of words at most, and elements of 4 or 8 bytes. It works in place. */
 pp_move_by_words PP_PER_ISA(pp_permute);
 #endif

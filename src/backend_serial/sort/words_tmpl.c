@@ -89,6 +89,16 @@ void PP_PER_ISA(pp_gather)(char *to, const char *from, size_t size, const uint32
     }
 }
 
+void PP_PER_ISA(pp_index_words)(void *to, size_t size, int64_t first, const uint32_t *words,
+                                uint32_t mask, int n)
+{
+    for (int i = 0; size == sizeof(lane) && i < n; i += LANES)
+        store_first((lane *)to + i, (int)pp_min(n - i, LANES),
+                    (load(words + i) & mask) + (lane)first);
+    for (int i = 0; size == sizeof first && i < n; i++)
+        ((int64_t *)to)[i] = first + (words[i] & mask);
+}
+
 void PP_PER_ISA(pp_permute)(char *to, const char *from, size_t size, const uint32_t *words,
                             uint32_t mask, int n)
 {

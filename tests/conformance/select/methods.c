@@ -55,6 +55,42 @@ Test(select_cpu_methods, threads_share_a_large_segment)
 {
     check_method_of_threads(selection(CALL_partial_sort, 0, 200000, 100), "pieces");
     check_method_of_threads(selection(CALL_partial_sort, 0, 200000, 5000), "k-th key");
+    test_case c = selection(CALL_partial_sort, PARPRIM_U32, 200000, 5000);
+    c.omitted = SECOND_OUTPUT;
+    if (has_wide_vectors())
+        check_method_of_threads(c, "samplesort");
+}
+
+static const parprim_type bare_types[] = {PARPRIM_F32, PARPRIM_I64, PARPRIM_F64, PARPRIM_U32};
+
+/* Each step of either sort must cut at the k-th place, be it among ties, counted keys or others. */
+Test(select_cpu_methods, the_sorts_drop_what_is_not_wanted)
+{
+    static const array_role omitted[] = {SECOND_OUTPUT, SECOND_OUTPUT, 0, OUTPUT};
+    for (int i = 0; i < by_size(8, 32, 96) * (KEY_DISTRIBUTIONS + 6); i++) {
+        const int turn = i / (KEY_DISTRIBUTIONS + 6), data = i % (KEY_DISTRIBUTIONS + 6);
+        const int64_t n = 300 + any_size(turn % 3 ? by_size(60000, 300000, 300000) : 9000);
+        test_case c = any_case(CALL_partial_sort, bare_types[turn / 2 % COUNT(bare_types)], n);
+        c.omitted = omitted[(turn + data) % COUNT(omitted)];
+        c.n_other = c.omitted == SECOND_OUTPUT && c.seed % 2 ? 1 + n / 100 + any_size(n / 2)
+                                                             : n - any_size(n / 3);
+        c.data = data < KEY_DISTRIBUTIONS ? data : FROM_RECIPE;
+        c.threads = turn % 2 ? 1 : 3;
+        check(c);
+    }
+}
+
+Test(select_cpu_methods, one_thread_drops_buckets_of_many_bare_keys)
+{
+    require_time();
+    test_case c = selection(CALL_partial_sort, PARPRIM_F64, 6 * MI + 9, MI);
+    c.recipe = "f64+bell+jitter:8+nans:14";
+    c.omitted = SECOND_OUTPUT;
+    c.threads = 1;
+    check(c);
+    c.n_other = 5 * MI;
+    check(c);
+    expect_method("curve pass");
 }
 
 Test(select_cpu_methods, one_thread_has_large_segments_too)
@@ -87,11 +123,13 @@ Test(select_cpu_methods, many_ranks_take_a_part_of_a_sort)
     for (distribution data = 0; data < KEY_DISTRIBUTIONS; data++) {
         test_case c =
             any_case(CALL_nth_elements, types[data % COUNT(types)], 270000 + any_size(9000));
-        c.n_other = data % 3 ? 7 + any_size(200) : 1024;
+        c.n_other = data % 3 ? 7 + any_size(200) : 1024 + data % 2;
+        c.threads = data % 2 ? 1 : 3;
         c.data = data;
         check(c);
         /* The baseline's vectors sort a copy. */
-        cr_expect(data != UNIFORM || method_ran("multiselect") != method_ran("sorted copy"));
+        cr_expect(data != UNIFORM || method_ran("sorted copy") ||
+                  method_ran("samplesort") != method_ran("partial quicksort"));
         c.n = 30000;
         c.n_other = 7 + any_size(100);
         check(c);
@@ -151,6 +189,24 @@ Test(select_cpu_methods, a_defeated_sample_still_selects)
         check(with_keys(selection(CALL_partial_sort, PARPRIM_U32, N, N / 2), keys));
         free(keys);
     }
+}
+
+/* Three threads sample so many keys for a k of half. With the least keys there, too few are kept.
+ */
+Test(select_cpu_methods, a_samplesort_that_drops_too_much_starts_again)
+{
+    enum { N = 256 * KI, SAMPLES = 512, STRIDE = N / SAMPLES };
+    uint32_t *keys = middling_keys(N);
+    uint64_t random = N;
+    for (uint32_t i = 0; i < SAMPLES; i++) {
+        random = random * UINT64_C(6364136223846793005) + 1;
+        keys[(uint64_t)i * STRIDE + ((random >> 32) * STRIDE >> 32)] = i;
+    }
+    test_case c = with_keys(selection(CALL_partial_sort, PARPRIM_U32, N, N / 2), keys);
+    c.omitted = SECOND_OUTPUT;
+    if (has_wide_vectors())
+        check_method_of_threads(c, "second sample");
+    free(keys);
 }
 
 /* ---- The GPU ---- */

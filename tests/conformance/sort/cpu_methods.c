@@ -11,13 +11,6 @@ TestSuite(sort_cpu_methods, .init = watch_cpu_methods, .timeout = TEST_TIMEOUT);
 /* ---- Bare keys ---- */
 
 /* With the baseline's vectors, large arrays of bare keys take the stable sort. */
-static bool has_wide_vectors(void)
-{
-    char text[64];
-    assert_ok(parprim_policy_describe(&(parprim_policy){.backend = PARPRIM_SERIAL}, text, 64));
-    return !strstr(text, "baseline");
-}
-
 static bool has_threads(int64_t n)
 {
     parprim_policy resolved;

@@ -199,12 +199,16 @@ PP_INLINE lane_set tie_lanes(vec v)
     return nan_lanes(v) | zero_lanes(v);
 }
 
-static pp_float_ties set_aside(void *array, int64_t n, void *room)
+static pp_float_ties set_aside(const void *array, int64_t n, void *to, void *room)
 {
-    bare_key *keys = array, *aside = room;
+    const bare_key *keys = array;
+    bare_key *others = to, *aside = room;
     int64_t at = 0, moved = 0, nans = 0;
-    for (; at + LANES <= n && !tie_lanes(load(keys + at)); at += LANES)
+    for (; at + LANES <= n && !tie_lanes(load(keys + at)); at += LANES) {
         pp_prefetch_ahead(keys + at, 1);
+        if (others != keys)
+            store(others + at, load(keys + at));
+    }
     for (; at + 4 * LANES <= n; at += 4 * LANES) {
         vec kept[4], tied[4];
         int64_t counts[4];
@@ -220,14 +224,14 @@ static pp_float_ties set_aside(void *array, int64_t n, void *room)
         }
         PP_UNROLL
         for (int i = 0; i < 4; i++) {
-            store(keys + at + i * LANES - moved, kept[i]);
+            store(others + at + i * LANES - moved, kept[i]);
             store(aside + moved, tied[i]);
             moved += counts[i];
         }
     }
     for (; at < n; at++) {
         const lane key = keys[at];
-        keys[at - moved] = aside[moved] = key;
+        others[at - moved] = aside[moved] = key;
         moved += is_tie(key);
         nans += (key & ~LANE_SIGN) > INFINITE;
     }

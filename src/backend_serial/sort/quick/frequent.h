@@ -178,25 +178,6 @@ PP_INLINE int64_t drop_keys(frequent_keys *f, int count, bare_key *keys, int64_t
     return d.rest;
 }
 
-/* Counts the frequent keys, closes the others up, and returns how many those are. The first `run`
- * keys are known to be equal. */
-PP_NOINLINE int64_t drop_frequent(frequent_keys *f, bare_key *keys, int64_t run, int64_t n)
-{
-    /* Several keys are counted in lanes, which must not overflow. */
-    if ((uint64_t)n > LANE_MAX)
-        f->count = 1;
-    const int64_t at = keys[0] == f->keys[0] ? run : 0;
-    switch (f->count) {
-    case 1: return drop_keys(f, 1, keys, at, n);
-    case 2: return drop_keys(f, 2, keys, at, n);
-    case 3: return drop_keys(f, 3, keys, at, n);
-    case 4: return drop_keys(f, 4, keys, at, n);
-    case 5:
-    case 6: return drop_keys(f, 6, keys, at, n);
-    default: return drop_keys(f, MAX_FREQUENT, keys, at, n);
-    }
-}
-
 static void fill(void *array, int64_t n, uint64_t key)
 {
     bare_key *keys = array;
@@ -226,8 +207,8 @@ PP_INLINE int64_t count_before(pp_encoding e, const bare_key *keys, int64_t n, u
 }
 
 /* Spreads the `rest` sorted keys out to n, and writes the frequent ones between them. */
-static void insert_frequent(pp_encoding e, const frequent_keys *f, bare_key *keys, int64_t rest,
-                            int64_t n)
+static inline void insert_frequent(pp_encoding e, const frequent_keys *f, bare_key *keys,
+                                   int64_t rest, int64_t n)
 {
     const int64_t spoilt = rest ? rest + LANES : 0;
     for (int k = f->count - 1; k >= 0; k--) {

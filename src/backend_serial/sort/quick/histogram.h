@@ -23,9 +23,10 @@ PP_INLINE bool find_window(lane low, lane high, lane *first)
     return true;
 }
 
-/* Counts the words from `first` on, closes the other keys up, and returns how many those are. */
-PP_NOINLINE int64_t count_window(pp_encoding e, lane first, bare_key *keys, int64_t n,
-                                 uint32_t counts[WINDOW_WORDS])
+/* Counts the words from `first` on, closes the other keys up at `others`, and returns how many
+ * those are. */
+PP_NOINLINE int64_t count_window(pp_encoding e, lane first, const bare_key *keys, int64_t n,
+                                 bare_key *others, uint32_t counts[WINDOW_WORDS])
 {
     /* The row after the window takes the other keys. */
     uint32_t counters[(WINDOW_WORDS + 1) * COUNTERS] = {0};
@@ -61,7 +62,7 @@ PP_NOINLINE int64_t count_window(pp_encoding e, lane first, bare_key *keys, int6
         }
         for (int i = 0; i < COUNT_BATCH && any(farthest / WINDOW_WORDS); i += LANES) {
             const lane_set kept = lanes_equal(load(rows + i), splat(WINDOW_WORDS * COUNTERS));
-            store(keys + rest, keep_lanes(load(keys + at + i), kept));
+            store(others + rest, keep_lanes(load(keys + at + i), kept));
             rest += lane_count(kept);
         }
     }
@@ -70,7 +71,7 @@ PP_NOINLINE int64_t count_window(pp_encoding e, lane first, bare_key *keys, int6
         if (offset < WINDOW_WORDS)
             counters[offset * COUNTERS]++;
         else
-            keys[rest++] = keys[at];
+            others[rest++] = keys[at];
     }
     for (int i = 0; i < WINDOW_WORDS; i++) {
         counts[i] = 0;

@@ -19,6 +19,19 @@ enum {
     FEW_VALUES = 28,
 };
 
+/* The range has at least a vector of keys. */
+PP_NOINLINE void tighten_bounds(pp_encoding e, range *r)
+{
+    vec low = words_of(e, load(r->keys + r->n - LANES)), high = low;
+    for (int64_t i = 0; i < r->n - LANES; i += LANES) {
+        const vec words = words_of(e, load(r->keys + i));
+        low = lesser(low, words);
+        high = greater(high, words);
+    }
+    r->low = least_lane(low);
+    r->high = greatest_lane(high);
+}
+
 /* A bit for each of FEW_KEYS keys that equals this one. */
 PP_INLINE uint64_t find_copies(const bare_key *keys, lane key)
 {
@@ -70,7 +83,8 @@ PP_INLINE void sort_as_words(pp_encoding e, lane *sample, int size)
     for (int i = 0; i < size; i += LANES)
         store(sample + i, words_of(e, load(sample + i)));
     if (size == FEW_KEYS)
-        sort_vectors((pp_encoding){0}, false, sample, size, FEW_KEYS / LANES, FEW_KEYS / LANES);
+        sort_vectors((pp_encoding){0}, false, sample, size, (first_keys){sample, size, true},
+                     FEW_KEYS / LANES, FEW_KEYS / LANES);
     else
         PP_PER_ELEMENT(pp_bitonic_sort)(sample, size / LANES);
 }

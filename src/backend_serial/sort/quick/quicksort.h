@@ -62,8 +62,9 @@ typedef struct pp_quicksort_kernels {
     /* Puts the keys whose words are at most `last_low` first, and returns how many they are. */
     int64_t (*partition)(pp_quicksorter *q, uint64_t last_low, void *keys, int64_t n);
     void (*fill)(void *keys, int64_t n, uint64_t bits);
-    /* Moves the zeros and NaNs, in order, to `aside`, and closes the other floats up. */
-    pp_float_ties (*set_aside)(void *keys, int64_t n, void *aside);
+    /* Moves the zeros and NaNs, in order, to `aside`, and closes the other floats up at `others`.
+     */
+    pp_float_ties (*set_aside)(const void *keys, int64_t n, void *others, void *aside);
     void (*put_back)(const void *aside, pp_float_ties ties, void *zeros, void *nans);
 } pp_quicksort_kernels;
 PP_DECLARE_PER_ISA(const pp_quicksort_kernels, quicksort_u32)

@@ -17,20 +17,12 @@
 /* Narrowing takes two passes, which are cheap only in the cache. */
 enum { MAX_NARROWED = 1 << 17 };
 
-/* ---- Bounds ---- */
-
-/* The range has at least a vector of keys. */
-PP_NOINLINE void tighten_bounds(pp_encoding e, range *r)
+PP_NOINLINE void sort_in_registers(pp_encoding e, bool numbers_zeros, bare_key *keys, int n)
 {
-    vec low = words_of(e, load(r->keys + r->n - LANES)), high = low;
-    for (int64_t i = 0; i < r->n - LANES; i += LANES) {
-        const vec words = words_of(e, load(r->keys + i));
-        low = lesser(low, words);
-        high = greater(high, words);
-    }
-    r->low = least_lane(low);
-    r->high = greatest_lane(high);
+    sort_registers_into(e, numbers_zeros, keys, n, (first_keys){keys, n, true});
 }
+
+/* ---- Narrow keys ---- */
 
 PP_INLINE bool can_narrow(int64_t n, uint64_t span)
 {
@@ -72,6 +64,25 @@ PP_NOINLINE void sort_narrowed(pp_quicksorter *q, const range *r)
 
 static void sort_range(pp_quicksorter *q, range r);
 
+/* Counts the frequent keys, closes the others up, and returns how many those are. The first `run`
+ * keys are known to be equal. */
+PP_NOINLINE int64_t drop_frequent(frequent_keys *f, bare_key *keys, int64_t run, int64_t n)
+{
+    /* Several keys are counted in lanes, which must not overflow. */
+    if ((uint64_t)n > LANE_MAX)
+        f->count = 1;
+    const int64_t at = keys[0] == f->keys[0] ? run : 0;
+    switch (f->count) {
+    case 1: return drop_keys(f, 1, keys, at, n);
+    case 2: return drop_keys(f, 2, keys, at, n);
+    case 3: return drop_keys(f, 3, keys, at, n);
+    case 4: return drop_keys(f, 4, keys, at, n);
+    case 5:
+    case 6: return drop_keys(f, 6, keys, at, n);
+    default: return drop_keys(f, MAX_FREQUENT, keys, at, n);
+    }
+}
+
 static void sort_around_frequent(pp_quicksorter *q, range r, frequent_keys *f)
 {
     const int64_t n = r.n;
@@ -89,7 +100,7 @@ PP_NOINLINE void sort_around_window(pp_quicksorter *q, range r, lane first)
     const int64_t n = r.n;
     uint32_t counts[WINDOW_WORDS];
     pp_note_method(q->call, "counted window");
-    r.n = count_window(q->encoding, first, r.keys, n, counts);
+    r.n = count_window(q->encoding, first, r.keys, n, r.keys, counts);
     r.run = 0;
     r.nested_drops++;
     sort_range(q, r);
@@ -138,7 +149,7 @@ PP_INLINE bool finish(pp_quicksorter *q, range *r, step *s)
     else if (r->n <= REGISTER_KEYS)
         sort_in_registers(q->encoding, false, r->keys, (int)r->n);
     else if (r->n <= NETWORK_KEYS)
-        sort_by_network(q->encoding, r);
+        sort_by_network(q->encoding, r, r->keys, (int)r->n);
     else
         return false;
     return true;
@@ -265,7 +276,7 @@ static bool sort_few(pp_encoding e, void *array, int n)
         if (odd_lanes(v))
             return false;
     }
-    sort_few_keys(e, false, keys, n);
+    sort_few_keys(e, false, keys, n, (first_keys){keys, n, true});
     return true;
 }
 

@@ -5,13 +5,19 @@
  * partition, and copied to the spare room. Each bucket then collects its piece of every chunk, and
  * the quicksort finishes it. Equality buckets are only counted, and written afresh.
  *
+ * Keys that may only be read are partitioned in a thread's own room, and a bucket of which nothing
+ * is wanted is not collected. If only the first keys are wanted, all splitters lie among those, and
+ * each chunk first drops the keys beyond them. Should that leave too few, the sort starts again and
+ * drops none.
+ *
  * So the comparisons are those of the quicksort, whatever the keys. If the sample misleads, a large
  * bucket is left to one thread, and the worst case is the quicksort's.
  */
 #include "backend_serial/sort/quick/samplesort.h"
 
+#include <stdatomic.h>
+
 #include "backend_serial/common/output.h"
-#include "backend_serial/common/word.h"
 
 enum {
     /* A chunk or a bucket fits a second-level cache. */
@@ -23,7 +29,11 @@ enum {
     MIN_PIECE = 64,
     /* So that the threads finish together. */
     BUCKETS_PER_THREAD = 8,
+    /* So that few keys lie in a bucket with a wanted place. */
+    BUCKETS_PER_PLACE = 8,
     SAMPLES_PER_BUCKET = 16,
+    /* The last splitter lies this many standard deviations beyond the last wanted key. */
+    MARGIN = 4,
     /* A bucket asks for its pieces this many chunks ahead, and for at most this much of each. */
     LEAD = 2,
     LEAD_BYTES = 4096,
@@ -38,14 +48,20 @@ typedef struct samplesort {
     const pp_call *call;
     const pp_quicksort_kernels *kernels;
     pp_bare_keys bare;
-    int ways;
+    int threads, ways;
+    int64_t kept; /* the buckets should hold the first so many keys */
     int64_t chunks, chunk_keys;
-    uint64_t *lasts; /* each bucket's greatest word */
+    uint64_t *lasts; /* each bucket's greatest word; greater keys are dropped */
     int64_t *starts; /* each bucket's place among the keys that were not set aside */
     char *chunk_tables;
     pp_float_ties ties;
     int first_after_zeros; /* bucket */
 } samplesort;
+
+static bool is_in_place(const samplesort *s)
+{
+    return s->bare.wanted.out == s->bare.keys;
+}
 
 /* ---- Sizes ---- */
 
@@ -54,14 +70,18 @@ static int useful_threads(int64_t n, int threads)
     return (int)pp_clamp(n / PP_SORT_GRAIN, 1, threads);
 }
 
-static void choose_sizes(samplesort *s, int64_t n, size_t size, int threads)
+static void choose_sizes(samplesort *s)
 {
-    const int64_t bytes = n * (int64_t)size;
-    s->chunks = pp_divide_up(bytes, (int64_t)CHUNK_BYTES * threads) * threads;
+    const int64_t n = s->bare.n, kept = s->kept, size = (int64_t)s->bare.size, threads = s->threads;
+    s->chunks = pp_divide_up(n * size, CHUNK_BYTES * threads) * threads;
     s->chunk_keys = pp_divide_up(n, s->chunks);
     s->chunks = pp_divide_up(n, s->chunk_keys);
-    const int64_t ways = pp_max(bytes / BUCKET_BYTES, (int64_t)threads * BUCKETS_PER_THREAD);
-    s->ways = 1 << pp_floor_log2(pp_clamp(pp_min(ways, s->chunk_keys / MIN_PIECE), 4, MAX_WAYS));
+    int64_t ways = kept * size / BUCKET_BYTES;
+    if (s->bare.wanted.places)
+        ways = pp_min(ways, s->bare.wanted.count * BUCKETS_PER_PLACE);
+    ways = pp_max(ways, threads * BUCKETS_PER_THREAD);
+    ways = pp_min(ways, pp_divide_up(kept, s->chunks) / MIN_PIECE);
+    s->ways = 1 << pp_floor_log2(pp_clamp(ways, 4, MAX_WAYS));
 }
 
 static size_t chunk_bytes(int ways)
@@ -106,10 +126,26 @@ static pp_bounds bounds_of(const samplesort *s, int bucket)
     return (pp_bounds){bucket ? s->lasts[bucket - 1] + 1 : 0, s->lasts[bucket]};
 }
 
+static uint64_t greatest_word(const samplesort *s)
+{
+    return UINT64_MAX >> (64 - 8 * s->bare.size);
+}
+
+static bool is_equality_bucket(const samplesort *s, int bucket)
+{
+    return bounds_of(s, bucket).low == s->lasts[bucket];
+}
+
+static bool drops_before_zeros(const samplesort *s)
+{
+    return s->lasts[s->ways - 1] < s->bare.encoding.magnitude;
+}
+
 /* A float's zeros belong between two buckets, so one splitter is put there. */
 static void split_at_zero(samplesort *s)
 {
-    const uint64_t last_before = s->bare.encoding.magnitude;
+    const uint64_t last_before =
+        drops_before_zeros(s) ? s->lasts[s->ways - 1] : s->bare.encoding.magnitude;
     int b = s->ways - 2;
     for (; b > 0 && s->lasts[b - 1] > last_before; b--)
         s->lasts[b] = s->lasts[b - 1];
@@ -117,18 +153,37 @@ static void split_at_zero(samplesort *s)
     s->first_after_zeros = b + 1;
 }
 
+/* How many of a sorted sample reach beyond the first `kept` of all keys, but for bad luck. */
+static int sampled_up_to(int64_t kept, int64_t n, int count)
+{
+    const int64_t mean = pp_divide_up(kept, n / count);
+    return (int)pp_min(mean + MARGIN * (INT64_C(2) << pp_floor_log2(mean) / 2), count);
+}
+
+/* All NaNs count as positive. */
+static uint64_t sampled_word(const pp_bare_keys *bare, uint64_t key)
+{
+    const uint64_t magnitude = bare->encoding.magnitude;
+    const uint64_t infinity =
+        bare->size == sizeof(uint32_t) ? PP_INFINITY_BITS_32 : PP_INFINITY_BITS_64;
+    return pp_word_of(bare->encoding, (key & magnitude) > infinity ? magnitude : key);
+}
+
 static void choose_buckets(samplesort *s)
 {
     const pp_bare_keys *bare = &s->bare;
-    const int count = (int)pp_min((int64_t)s->ways * SAMPLES_PER_BUCKET, bare->n / 64);
+    const int64_t enough = pp_min(s->ways * (bare->n / s->kept), MAX_WAYS) * SAMPLES_PER_BUCKET;
+    const int count = (int)pp_min(enough, bare->n / 64);
     uint64_t *sample = (uint64_t *)(bare->spare + -(uintptr_t)bare->spare % sizeof *sample);
     char *keys = (char *)(sample + count);
     pp_draw_sample(bare->keys, bare->size, bare->n, keys, count);
     for (int i = 0; i < count; i++)
-        sample[i] = pp_word_of(bare->encoding, pp_word_at(keys, bare->size, i));
+        sample[i] = sampled_word(bare, pp_word_at(keys, bare->size, i));
+    pp_sort_sample(s->call, sample, count);
+    const int used = sampled_up_to(s->kept, bare->n, count);
     const bool is_float = bare->encoding.magnitude;
-    pp_choose_splitters(s->call, sample, count, s->lasts, s->ways - is_float);
-    s->lasts[s->ways - 1] = UINT64_MAX >> (64 - 8 * bare->size);
+    pp_choose_splitters(sample, used, s->lasts, s->ways - is_float);
+    s->lasts[s->ways - 1] = used < count ? sample[used - 1] : greatest_word(s);
     if (is_float)
         split_at_zero(s);
 }
@@ -144,38 +199,64 @@ static bool has_mostly_distinct_splitters(const samplesort *s)
 
 /* ---- The first pass, over chunks ---- */
 
-static void distribute_chunk(const samplesort *s, int64_t c)
+/* Partitions the keys from starts[first] to starts[end] - 1 among those buckets, and sets the
+ * starts between. */
+static void partition_among(const samplesort *s, pp_quicksorter *q, char *keys, uint32_t *starts,
+                            int first, int end)
+{
+    if (end - first == 1)
+        return;
+    const int middle = (first + end) / 2;
+    const uint64_t last_low = s->lasts[middle - 1];
+    const uint32_t n = starts[end] - starts[first];
+    starts[middle] = starts[first];
+    if (last_low == s->lasts[end - 1])
+        starts[middle] += n;
+    else if (n && (!first || last_low != s->lasts[first - 1]))
+        starts[middle] +=
+            (uint32_t)s->kernels->partition(q, last_low, keys + starts[first] * s->bare.size, n);
+    partition_among(s, q, keys, starts, first, middle);
+    partition_among(s, q, keys, starts, middle, end);
+}
+
+static void distribute_chunk(const samplesort *s, int64_t c, char *room)
 {
     const size_t size = s->bare.size;
-    const int64_t n = pp_min(s->chunk_keys, s->bare.n - c * s->chunk_keys);
-    char *keys = s->bare.keys + c * s->chunk_keys * size;
+    int64_t n = pp_min(s->chunk_keys, s->bare.n - c * s->chunk_keys);
+    char *const from = s->bare.keys + c * s->chunk_keys * size, *const keys = room ? room : from;
+    pp_quicksorter q = {s->call, s->bare.encoding, from + n * size};
     chunk *own = chunk_at(s, c);
-    own->ties = s->bare.encoding.magnitude ? s->kernels->set_aside(keys, n, spare_of(s, c))
-                                           : (pp_float_ties){0};
+    own->ties = (pp_float_ties){0};
+    if (s->bare.encoding.magnitude)
+        own->ties = s->kernels->set_aside(from, n, keys, spare_of(s, c));
+    else if (room)
+        memcpy(room, from, n * size);
+    n -= own->ties.zeros + own->ties.nans;
+    if (s->lasts[s->ways - 1] < greatest_word(s))
+        n = s->kernels->partition(&q, s->lasts[s->ways - 1], keys, n);
     uint32_t *starts = own->starts;
     starts[0] = 0;
-    starts[s->ways] = (uint32_t)(n - own->ties.zeros - own->ties.nans);
-    pp_quicksorter q = {s->call, s->bare.encoding, keys + n * size};
-    pp_partition_among(&(pp_partitioning){&q, keys, size, s->lasts, starts}, 0, s->ways);
+    starts[s->ways] = (uint32_t)n;
+    partition_among(s, &q, keys, starts, 0, s->ways);
     for (int first = 0, end = 0; first < s->ways; first = ++end) {
-        while (end < s->ways && !pp_is_equality_bucket(s->lasts, end))
+        while (end < s->ways && !is_equality_bucket(s, end))
             end++;
         if (starts[end] > starts[first])
             pp_copy_part(piece_of(s, c, first), keys + starts[first] * size,
-                         (starts[end] - starts[first]) * size, s->bare.n * size);
+                         (starts[end] - starts[first]) * size, s->kept * size);
     }
 }
 
-static void distribute_part(void *ctx, pp_part part)
+static void distribute_part(const samplesort *s, pp_part part, char *room)
 {
-    const samplesort *s = ctx;
     for (int64_t c = pp_divide_up(part.begin, s->chunk_keys); c * s->chunk_keys < part.end; c++)
-        distribute_chunk(s, c);
+        distribute_chunk(s, c, room);
 }
 
 static void place_buckets(samplesort *s)
 {
     memset(s->starts, 0, (s->ways + 1) * sizeof *s->starts);
+    s->ties = (pp_float_ties){0};
     for (int64_t c = 0; c < s->chunks; c++) {
         chunk *own = chunk_at(s, c);
         own->ties_before = s->ties;
@@ -201,9 +282,33 @@ static size_t piece_bytes(const samplesort *s, int64_t c, int bucket)
     return (starts[bucket + 1] - starts[bucket]) * s->bare.size;
 }
 
-static void sort_bucket(const samplesort *s, int bucket, int64_t n)
+static int64_t length_of(const samplesort *s, int bucket)
 {
-    char *keys = s->bare.keys + place_of(s, bucket) * s->bare.size, *to = keys;
+    return s->starts[bucket + 1] - s->starts[bucket];
+}
+
+/* What is wanted of n places. */
+static pp_wanted wanted_from(const samplesort *s, int64_t place, int64_t n)
+{
+    pp_wanted all = s->bare.wanted;
+    pp_take_wanted(&all, s->bare.size, place);
+    return pp_take_wanted(&all, s->bare.size, n);
+}
+
+static bool has_dropped_wanted_keys(const samplesort *s)
+{
+    const int64_t numbers = s->bare.n - s->ties.zeros - s->ties.nans;
+    return s->starts[s->ways] < numbers &&
+           place_of(s, s->ways) - (drops_before_zeros(s) ? s->ties.zeros : 0) < s->kept;
+}
+
+static void sort_bucket(const samplesort *s, int bucket, char *room)
+{
+    const int64_t n = length_of(s, bucket);
+    const pp_wanted wanted = wanted_from(s, place_of(s, bucket), n);
+    if (!wanted.count)
+        return;
+    char *const keys = pp_wants_all(&wanted, n) ? wanted.out : room, *to = keys;
     for (int64_t c = 0; c < s->chunks; c++) {
         if (c + 2 * LEAD < s->chunks) {
             pp_prefetch(chunk_at(s, c + 2 * LEAD), 1);
@@ -217,65 +322,144 @@ static void sort_bucket(const samplesort *s, int bucket, int64_t n)
         to += piece_bytes(s, c, bucket);
     }
     pp_quicksorter q = {s->call, s->bare.encoding, to};
-    s->kernels->sort_words(&q, keys, n, bounds_of(s, bucket));
-}
-
-static void put_ties_back(const samplesort *s, int64_t c)
-{
-    const chunk *own = chunk_at(s, c);
-    const int64_t zeros = place_of(s, s->first_after_zeros) - s->ties.zeros;
-    const int64_t nans = pp_nans_go_first(s->bare.encoding) ? 0 : s->bare.n - s->ties.nans;
-    s->kernels->put_back(spare_of(s, c), own->ties,
-                         s->bare.keys + (zeros + own->ties_before.zeros) * s->bare.size,
-                         s->bare.keys + (nans + own->ties_before.nans) * s->bare.size);
+    if (keys == room)
+        pp_get_partial(s->bare.size)
+            ->select_words(&q, room, n, bounds_of(s, bucket), &wanted, room);
+    else
+        s->kernels->sort_words(&q, keys, n, bounds_of(s, bucket));
 }
 
 /* A part sorts the buckets that start in it, and fills what it covers of equality buckets. */
-static void finish_part(void *ctx, pp_part part)
+static void finish_part(const samplesort *s, pp_part part, char *room)
 {
-    const samplesort *s = ctx;
     for (int b = 0; b < s->ways; b++) {
-        const int64_t place = place_of(s, b), n = s->starts[b + 1] - s->starts[b];
-        const int64_t begin = pp_max(place, part.begin), end = pp_min(place + n, part.end);
+        const int64_t place = place_of(s, b);
+        const int64_t begin = pp_max(place, part.begin),
+                      end = pp_min(place + length_of(s, b), part.end);
         if (begin >= end)
             continue;
-        if (pp_is_equality_bucket(s->lasts, b))
-            s->kernels->fill(s->bare.keys + begin * s->bare.size, end - begin,
-                             pp_key_of(s->bare.encoding, s->lasts[b]));
-        else if (begin == place)
-            sort_bucket(s, b, n);
+        if (is_equality_bucket(s, b)) {
+            const pp_wanted wanted = wanted_from(s, begin, end - begin);
+            s->kernels->fill(wanted.out, wanted.count, pp_key_of(s->bare.encoding, s->lasts[b]));
+        } else if (begin == place) {
+            sort_bucket(s, b, room);
+        }
     }
-    if (!s->ties.zeros && !s->ties.nans)
-        return;
-    pp_note_method(s->call, "float ties");
-    for (int64_t c = pp_divide_up(part.begin, s->chunk_keys); c * s->chunk_keys < part.end; c++)
-        put_ties_back(s, c);
 }
 
-static void run_pass(samplesort *s, int threads, pp_part_task *task)
+/* The room that each thread needs for that. Of the first keys, only one bucket is wanted in part,
+ * so they can all have the same. */
+static int64_t room_for_buckets(const samplesort *s)
 {
-    if (threads == 1)
-        task(s, (pp_part){.end = s->bare.n});
+    int64_t longest = 0;
+    for (int b = 0; s->bare.wanted.places && b < s->ways; b++) {
+        if (!is_equality_bucket(s, b) && wanted_from(s, place_of(s, b), length_of(s, b)).count)
+            longest = pp_max(longest, length_of(s, b));
+    }
+    return longest;
+}
+
+/* ---- A third pass, if there are ties ---- */
+
+static void put_ties_back(const samplesort *s, int64_t c, char *room)
+{
+    const chunk *own = chunk_at(s, c);
+    const size_t size = s->bare.size;
+    const int64_t first_zero = place_of(s, s->first_after_zeros) - s->ties.zeros;
+    const int64_t first_nan = pp_nans_go_first(s->bare.encoding) ? 0 : s->bare.n - s->ties.nans;
+    const pp_wanted zeros = wanted_from(s, first_zero + own->ties_before.zeros, own->ties.zeros);
+    const pp_wanted nans = wanted_from(s, first_nan + own->ties_before.nans, own->ties.nans);
+    if (pp_wants_all(&zeros, own->ties.zeros) && pp_wants_all(&nans, own->ties.nans)) {
+        s->kernels->put_back(spare_of(s, c), own->ties, zeros.out, nans.out);
+    } else if (zeros.count || nans.count) {
+        s->kernels->put_back(spare_of(s, c), own->ties, room, room + own->ties.zeros * size);
+        pp_write_wanted(zeros, size, room);
+        pp_write_wanted(nans, size, room + own->ties.zeros * size);
+    }
+}
+
+static void put_part_back(const samplesort *s, pp_part part, char *room)
+{
+    for (int64_t c = pp_divide_up(part.begin, s->chunk_keys); c * s->chunk_keys < part.end; c++)
+        put_ties_back(s, c, room);
+}
+
+/* ---- Passes ---- */
+
+/* A sort in place has no room. */
+typedef void pass_task(const samplesort *s, pp_part part, char *room);
+
+typedef struct pass {
+    const samplesort *sort;
+    pass_task *task;
+    int64_t n, room_keys;
+    _Atomic int64_t next;
+} pass;
+
+static void run_in_place(void *ctx, pp_part part)
+{
+    const pass *p = ctx;
+    p->task(p->sort, part, NULL);
+}
+
+static void run_in_room(void *ctx, pp_part thread)
+{
+    pass *p = ctx;
+    const samplesort *s = p->sort;
+    const int64_t step = pp_divide_up(p->n, (int64_t)s->threads * BUCKETS_PER_THREAD);
+    char *const room = s->bare.room + thread.begin * p->room_keys * s->bare.size;
+    for (int64_t at; (at = atomic_fetch_add(&p->next, step)) < p->n;)
+        p->task(s, (pp_part){.begin = at, .end = pp_min(at + step, p->n)}, room);
+}
+
+/* Over n places, on as many threads as there is room for. */
+static void run_pass(const samplesort *s, pass_task *task, int64_t n, int64_t room_keys)
+{
+    pass p = {s, task, n, room_keys, 0};
+    const int64_t rooms = pp_min((s->bare.n + s->threads) / pp_max(room_keys, 1), s->threads);
+    if (s->threads == 1)
+        task(s, (pp_part){.end = n}, is_in_place(s) ? NULL : s->bare.room);
+    else if (is_in_place(s))
+        s->call->parallel_for(s->call, n, PP_SORT_GRAIN, run_in_place, &p);
     else
-        s->call->parallel_for(s->call, s->bare.n, PP_SORT_GRAIN, task, s);
+        s->call->parallel_for(s->call, rooms, 1, run_in_room, &p);
+}
+
+static void plan_buckets(samplesort *s, int64_t kept)
+{
+    s->kept = kept;
+    choose_sizes(s);
+    s->starts = (int64_t *)(s->lasts + s->ways);
+    s->chunk_tables = (char *)s->lasts + bucket_table_bytes(s->ways);
+    choose_buckets(s);
+}
+
+static void distribute(samplesort *s)
+{
+    run_pass(s, distribute_part, s->bare.n, s->chunk_keys);
+    place_buckets(s);
 }
 
 void pp_samplesort(const pp_call *call, int threads, const pp_bare_keys *bare, void *tables)
 {
-    threads = useful_threads(bare->n, threads);
-    samplesort s = {.call = call, .kernels = pp_get_quicksort(bare->size), .bare = *bare};
-    choose_sizes(&s, bare->n, bare->size, threads);
-    s.lasts = tables;
-    s.starts = (int64_t *)(s.lasts + s.ways);
-    s.chunk_tables = (char *)tables + bucket_table_bytes(s.ways);
-    choose_buckets(&s);
-    if (threads == 1 && !has_mostly_distinct_splitters(&s)) {
-        s.kernels->sort_keys(&(pp_quicksorter){call, bare->encoding, NULL}, bare->keys, bare->n,
-                             bare->spare);
+    const int64_t extent = bare->wanted.places ? bare->n : bare->wanted.count;
+    samplesort s = {call, pp_get_quicksort(bare->size), *bare, useful_threads(bare->n, threads),
+                    .lasts = tables};
+    plan_buckets(&s, extent);
+    if (s.threads == 1 && !has_mostly_distinct_splitters(&s)) {
+        pp_quicksort(&(pp_quicksorter){call, bare->encoding, NULL}, bare);
         return;
     }
     pp_note_method(call, "samplesort");
-    run_pass(&s, threads, distribute_part);
-    place_buckets(&s);
-    run_pass(&s, threads, finish_part);
+    distribute(&s);
+    if (has_dropped_wanted_keys(&s)) {
+        pp_note_method(call, "second sample");
+        plan_buckets(&s, bare->n);
+        distribute(&s);
+    }
+    run_pass(&s, finish_part, extent, room_for_buckets(&s));
+    if (s.ties.zeros || s.ties.nans) {
+        pp_note_method(call, "float ties");
+        run_pass(&s, put_part_back, bare->n, s.chunk_keys);
+    }
 }

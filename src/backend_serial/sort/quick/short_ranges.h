@@ -66,9 +66,16 @@ PP_INLINE void recode(pp_encoding e, bool numbers_zeros, vec *v, int vectors, bo
     }
 }
 
+/* Where the first `count` of the sorted keys go. */
+typedef struct first_keys {
+    bare_key *to;
+    int count;
+    bool are_all;
+} first_keys;
+
 /* The first `whole` vectors are known to be full. */
-PP_INLINE void sort_vectors(pp_encoding e, bool numbers_zeros, bare_key *keys, int n, int vectors,
-                            int whole)
+PP_INLINE void sort_vectors(pp_encoding e, bool numbers_zeros, const bare_key *keys, int n,
+                            first_keys out, int vectors, int whole)
 {
     vec v[REGISTERS];
     const vec padding = keys_of_words(e, splat(LANE_MAX - (numbers_zeros ? ZERO_GAP : 0)));
@@ -83,41 +90,44 @@ PP_INLINE void sort_vectors(pp_encoding e, bool numbers_zeros, bare_key *keys, i
     recode(e, numbers_zeros, v, vectors, true);
     PP_UNROLL
     for (int i = 0; i < vectors; i++) {
-        const int at = i <= whole ? i * LANES : (int)pp_min((int64_t)i * LANES, n);
-        if (i < whole)
-            store(keys + at, v[i]);
-        else
-            store_first(keys + at, (int)pp_min(n - at, LANES), v[i]);
+        const int at = out.are_all && i > whole ? (int)pp_min((int64_t)i * LANES, n) : i * LANES;
+        if (out.are_all ? i < whole : at + LANES <= out.count)
+            store(out.to + at, v[i]);
+        else if (out.are_all || at < out.count)
+            store_first(out.to + at, (int)pp_min(out.count - at, LANES), v[i]);
     }
 }
 
-PP_INLINE void sort_few_keys(pp_encoding e, bool numbers_zeros, bare_key *keys, int n)
+PP_INLINE void sort_few_keys(pp_encoding e, bool numbers_zeros, const bare_key *keys, int n,
+                             first_keys out)
 {
     if (n == FEW_KEYS)
-        sort_vectors(e, numbers_zeros, keys, n, FEW_KEYS / LANES, FEW_KEYS / LANES);
+        sort_vectors(e, numbers_zeros, keys, n, out, FEW_KEYS / LANES, FEW_KEYS / LANES);
     else
-        sort_vectors(e, numbers_zeros, keys, n, FEW_KEYS / LANES, 0);
+        sort_vectors(e, numbers_zeros, keys, n, out, FEW_KEYS / LANES, 0);
 }
 
 /* Where zeros are numbered, any NaN must be the least positive one. */
-PP_NOINLINE void sort_in_registers(pp_encoding e, bool numbers_zeros, bare_key *keys, int n)
+PP_INLINE void sort_registers_into(pp_encoding e, bool numbers_zeros, const bare_key *keys, int n,
+                                   first_keys out)
 {
     if (REGISTER_KEYS == FEW_KEYS || n <= FEW_KEYS)
-        sort_few_keys(e, numbers_zeros, keys, n);
+        sort_few_keys(e, numbers_zeros, keys, n, out);
     else if (n <= 2 * LANES)
-        sort_vectors(e, numbers_zeros, keys, n, 2, 1);
+        sort_vectors(e, numbers_zeros, keys, n, out, 2, 1);
     else if (n <= 4 * LANES)
-        sort_vectors(e, numbers_zeros, keys, n, 4, 2);
+        sort_vectors(e, numbers_zeros, keys, n, out, 4, 2);
     else if (n <= 8 * LANES)
-        sort_vectors(e, numbers_zeros, keys, n, 8, 4);
+        sort_vectors(e, numbers_zeros, keys, n, out, 8, 4);
     else if (n <= 12 * LANES)
-        sort_vectors(e, numbers_zeros, keys, n, 16, 8);
+        sort_vectors(e, numbers_zeros, keys, n, out, 16, 8);
     else
-        sort_vectors(e, numbers_zeros, keys, n, 16, 12);
+        sort_vectors(e, numbers_zeros, keys, n, out, 16, 12);
 }
 
-/* Words are copied to whole vectors. If their span allows, a bias makes them positive doubles. */
-PP_NOINLINE void sort_by_network(pp_encoding e, const range *r)
+/* Writes the first `count` of the sorted keys. Words are copied to whole vectors. If their span
+ * allows, a bias makes them positive doubles. */
+PP_NOINLINE void sort_by_network(pp_encoding e, const range *r, bare_key *to, int count)
 {
     _Alignas(vec) lane words[NETWORK_KEYS];
     const uint64_t least_normal = UINT64_C(1) << 52;
@@ -125,7 +135,7 @@ PP_NOINLINE void sort_by_network(pp_encoding e, const range *r)
         PREFERS_DOUBLES && r->high - r->low <= PP_INFINITY_BITS_64 - least_normal;
     const lane bias = (lane)(as_doubles ? least_normal - r->low : 0);
     const int n = (int)r->n, last = (n - 1) & -LANES;
-    bare_key *keys = r->keys;
+    const bare_key *keys = r->keys;
     for (int i = 0; i < last; i += LANES)
         store(words + i, words_of(e, load(keys + i)) + bias);
     const vec padding = keys_of_words(e, splat(r->high));
@@ -136,9 +146,10 @@ PP_NOINLINE void sort_by_network(pp_encoding e, const range *r)
     else
 #endif
         PP_PER_ELEMENT(pp_bitonic_sort)(words, last / LANES + 1);
-    for (int i = 0; i < last; i += LANES)
-        store(keys + i, keys_of_words(e, load(words + i) - bias));
-    store_first(keys + last, n - last, keys_of_words(e, load(words + last) - bias));
+    const int end = (count - 1) & -LANES;
+    for (int i = 0; i < end; i += LANES)
+        store(to + i, keys_of_words(e, load(words + i) - bias));
+    store_first(to + end, count - end, keys_of_words(e, load(words + end) - bias));
 }
 
 #endif

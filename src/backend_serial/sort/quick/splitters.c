@@ -16,11 +16,14 @@ void pp_draw_sample(const char *keys, size_t size, int64_t n, char *sample, int 
     }
 }
 
-void pp_choose_splitters(const pp_call *call, uint64_t *sample, int count, uint64_t *splitters,
-                         int ways)
+void pp_sort_sample(const pp_call *call, uint64_t *sample, int64_t count)
 {
     pp_get_quicksort_u64()->sort_words(&(pp_quicksorter){.call = call}, sample, count,
                                        (pp_bounds){0, UINT64_MAX});
+}
+
+void pp_choose_splitters(const uint64_t *sample, int count, uint64_t *splitters, int ways)
+{
     uint64_t previous = 0;
     for (int b = 0; b < ways - 1; b++) {
         const uint64_t own = sample[(int64_t)(b + 1) * count / ways - 1];
@@ -28,23 +31,4 @@ void pp_choose_splitters(const pp_call *call, uint64_t *sample, int count, uint6
         splitters[b] = own - (own == next && own != previous);
         previous = own;
     }
-}
-
-void pp_partition_among(const pp_partitioning *p, int first, int end)
-{
-    if (end - first == 1)
-        return;
-    uint32_t *const starts = p->starts;
-    const int middle = (first + end) / 2;
-    const uint64_t last_low = p->lasts[middle - 1];
-    const uint32_t n = starts[end] - starts[first];
-    starts[middle] = starts[first];
-    if (last_low == p->lasts[end - 1]) {
-        starts[middle] += n;
-    } else if (n && (!first || last_low != p->lasts[first - 1])) {
-        starts[middle] += (uint32_t)pp_get_quicksort(p->size)->partition(
-            p->quicksorter, last_low, p->keys + starts[first] * p->size, n);
-    }
-    pp_partition_among(p, first, middle);
-    pp_partition_among(p, middle, end);
 }
