@@ -198,8 +198,9 @@ Test(sort_cpu_methods, zeros_and_nans_keep_their_order)
             for (int threads = 1; threads <= 4; threads += 3) {
                 check_recipe(CALL_sort, recipes[r], sizes[s], threads);
                 const bool is_shared = s == 2 && threads > 1 && has_threads(sizes[s]);
-                expect_method_if(s < 2 || has_wide_vectors(),
-                                 is_shared ? "float ties" : "listed ties");
+                expect_method_if(is_shared && has_wide_vectors(), "float ties");
+                if (s && !is_shared && r < 2)
+                    expect_method_if(s < 2 || has_wide_vectors(), "listed ties");
             }
         }
     }
@@ -208,7 +209,7 @@ Test(sort_cpu_methods, zeros_and_nans_keep_their_order)
 Test(sort_cpu_methods, a_few_nans_and_negative_zeros_are_listed)
 {
     static const char *const recipes[] = {"f64+unit+nans:8", "f32+bell+nans:8",
-                                          "f32+uniform:1+nans:8", "f64+uniform:4+sorted+nans:8"};
+                                          "f32+uniform:6+nans:8", "f64+uniform:4+sorted+nans:8"};
     for (int r = 0; r < COUNT(recipes); r++) {
         check_recipe(CALL_sort, recipes[r], 7000 + any_size(100), 1);
         expect_method("listed ties");
@@ -219,9 +220,10 @@ Test(sort_cpu_methods, a_few_nans_and_negative_zeros_are_listed)
 /* Only 16 keys fit the registers of every instruction set. */
 Test(sort_cpu_methods, zeros_in_the_registers_are_numbered)
 {
-    static const char *const recipes[] = {"f32+uniform:1+signs", "f64+uniform:1+signs",
-                                          "f32+uniform:2+signs+extremes:4",
-                                          "f64+log:8+signs+wild:4", "f32+uniform:1+signs+nans:3"};
+    static const char *const recipes[] = {
+        "f32+uniform:1+signs",    "f64+uniform:1+signs",        "f32+uniform:2+signs+extremes:4",
+        "f64+log:8+signs+wild:4", "f32+uniform:1+signs+nans:3", "f64+bell+nans:2",
+        "f32+bell+nans:2"};
     for (int n = 5; n <= 257; n += by_size(6, 1, 1))
         check_recipe(CALL_sort, recipes[n % COUNT(recipes)], n, 1);
     const float keys[] = {0, INFINITY, -0.0F, 0x1p-149F, -0.0F, -0x1p-149F, 0, -INFINITY};
@@ -247,7 +249,29 @@ Test(sort_cpu_methods, signs_of_zeros_are_listed_from_the_first_that_is_negative
         keys[first + 1] = 0;
         check((test_case){CALL_sort, .type = PARPRIM_F64, .n = n, .pattern = keys,
                           .pattern_length = n, .flags = turn % 4 / 2 ? PARPRIM_DESCENDING : 0});
-        expect_method("listed ties");
+        cr_expect(method_ran("listed ties") || method_ran("closed-up ties"));
+    }
+}
+
+/* The other keys are only ties of the other kind, or lie on either side of zero, or on both. */
+Test(sort_cpu_methods, many_zeros_or_nans_are_closed_up)
+{
+    enum { N = 8000 };
+    static float keys[N];
+    for (int turn = 0; turn < by_size(32, 320, 320); turn++) {
+        const float tie = turn / 8 % 2 ? NAN : 0, other = turn / 8 % 2 ? 0 : NAN;
+        const float others[][3] = {
+            {other, -other, other}, {1, 2, -other}, {-1, -2, other}, {-3, 3, 0x1p-149F}};
+        const int n = 300 + (int)any_size(turn % 3 ? 100 : N - 300), run = (int)any_size(n) / 2;
+        for (int i = 0; i < n; i++) {
+            const uint64_t random = scramble(i + turn) % 24;
+            keys[i] = i < run || random > 5 ? tie : random > 2 ? -tie : others[turn % 4][random];
+        }
+        keys[n - 3] = keys[n - 1] = -tie;
+        keys[n - 2] = tie;
+        check((test_case){CALL_sort, .type = PARPRIM_F32, .n = n, .pattern = keys,
+                          .pattern_length = n, .flags = turn / 4 % 2 ? PARPRIM_DESCENDING : 0});
+        expect_method("closed-up ties");
     }
 }
 

@@ -1,20 +1,16 @@
 /* Zeros of either sign tie, and so do all NaNs, yet their bits differ and their order must be kept.
  *
- * One read lists the NaNs, and a bit for the sign of each zero. Both are written again after the
- * sort. Keys that fit the registers need no list of signs: short_ranges.h numbers their zeros. The
- * samplesort, which copies every key anyway, sets all ties aside in their order.
+ * One pass lists the NaNs and a bit for the sign of each zero, and leaves infinities and positive
+ * zeros in their places. Both are written again after the sort. Among many zeros, or many
+ * NaNs, it is quicker to close those up, and to sort the other keys elsewhere. short_ranges.h sees
+ * to keys that fit the registers. The samplesort, which copies every key anyway, sets all ties
+ * aside in their order.
  */
 #ifndef PP_FLOAT_TIES_H
 #define PP_FLOAT_TIES_H
 
 #include "backend_serial/sort/quick/frequent.h"
-
-#define PLAIN_NAN (INFINITE + 1)
-
-PP_INLINE lane_set nan_lanes(vec v)
-{
-    return lanes_greater((signed_vec)(v & ~LANE_SIGN), (signed_vec)splat(INFINITE));
-}
+#include "backend_serial/sort/quick/short_ranges.h"
 
 PP_INLINE bool has_odd_tie(const bare_key *keys, int vectors, lane unused)
 {
@@ -26,14 +22,9 @@ PP_INLINE bool has_odd_tie(const bare_key *keys, int vectors, lane unused)
     return odd;
 }
 
-PP_INLINE bool has_nan(const bare_key *keys, int vectors, lane unused)
+PP_INLINE lane_set tie_lanes(vec v)
 {
-    vec magnitudes = splat(0);
-    PP_UNROLL
-    for (int i = 0; i < vectors; i++)
-        magnitudes = greater(magnitudes, load(keys + i * LANES) & ~LANE_SIGN);
-    (void)unused;
-    return nan_lanes(magnitudes);
+    return either(nan_lanes(v), zero_lanes(v));
 }
 
 PP_INLINE bool is_tie(lane key)
@@ -43,18 +34,14 @@ PP_INLINE bool is_tie(lane key)
 
 /* ---- Listing the ties ---- */
 
-enum {
-    /* A bit for each of these keys fills a word. */
-    TIE_BATCH = 64,
-    /* Up to here, reading every key takes less time than the dependent steps of a search. */
-    MAX_SCANNED = 32 * LANES,
-};
+/* A bit for each of these keys fills a word. */
+enum { TIE_BATCH = 64 };
 
 /* The NaNs lie at the start of the spare room, and full words of signs go down from its end. */
 typedef struct tie_list {
     bare_key *room;
     char *end;
-    int64_t nans, zeros, negative_zeros;
+    int64_t nans, zeros;
     uint64_t last_signs;
 } tie_list;
 
@@ -80,47 +67,34 @@ PP_INLINE void list_signs(tie_list *t, uint64_t signs, int count, bool is_whole)
         memcpy(t->end - ((t->zeros >> 6) + 1) * sizeof word, &word, sizeof word);
     t->last_signs = used + count >= 64 ? signs >> 1 >> (63 - used) : word;
     t->zeros += count;
-    t->negative_zeros += __builtin_popcountll(signs);
 }
 
-/* Each NaN is replaced by a plain one: singly, unless they outnumber the vectors. */
+/* Takes a batch of keys, or a vector of them or fewer. */
 PP_INLINE void list_batch(tie_list *t, bare_key *keys, int n, bool is_whole)
 {
+    const int span = is_whole ? TIE_BATCH : LANES;
     vec v[TIE_BATCH / LANES];
     uint64_t zeros = 0, odd = 0;
     PP_UNROLL
-    for (int i = 0; i < TIE_BATCH; i += LANES) {
-        const int at = (int)pp_min(i, n);
-        v[i / LANES] =
-            is_whole ? load(keys + i) : load_first(keys + at, (int)pp_min(n - at, LANES), splat(1));
+    for (int i = 0; i < span; i += LANES) {
+        v[i / LANES] = is_whole ? load(keys + i) : load_first(keys, n, splat(INFINITE));
         zeros |= bits_of(zero_lanes(v[i / LANES])) << i;
         odd |= bits_of(odd_lanes(v[i / LANES])) << i;
     }
     list_signs(t, extract_bits(odd, zeros), __builtin_popcountll(zeros), is_whole);
-    odd &= ~zeros;
-    if (__builtin_popcountll(odd) <= TIE_BATCH / LANES) {
-        for (; odd; odd &= odd - 1) {
-            bare_key *const key = keys + __builtin_ctzll(odd);
-            if (is_tie(*key)) {
-                t->room[t->nans++] = *key;
-                *key = PLAIN_NAN;
-            }
-        }
+    if (is_whole && !odd)
         return;
-    }
     PP_UNROLL
-    for (int i = 0; i < TIE_BATCH && i < n; i += LANES) {
+    for (int i = 0; i < span; i += LANES) {
         const vec own = v[i / LANES];
         const lane_set nans = nan_lanes(own);
-        const vec replaced = choose_lanes(nans, splat(PLAIN_NAN), own);
-        if (is_whole) {
-            store(keys + i, replaced);
-            store(t->room + t->nans, keep_lanes(own, nans));
-        } else {
-            store_first(keys + i, (int)pp_min(n - i, LANES), replaced);
-            store_first(t->room + t->nans, (int)lane_count(nans), keep_lanes(own, nans));
-        }
-        t->nans += lane_count(nans);
+        const vec plain =
+            choose_lanes(nans, splat(INFINITE), choose_lanes(zero_lanes(own), splat(0), own));
+        t->nans += append_lanes(t->room + t->nans, own, nans, is_whole);
+        if (is_whole)
+            store(keys + i, plain);
+        else
+            store_first(keys, n, plain);
     }
 }
 
@@ -130,22 +104,20 @@ PP_INLINE tie_list list_ties(bare_key *keys, int64_t n, bare_key *spare)
     tie_list t = {.room = spare, .end = (char *)(spare + n)};
     for (; n >= TIE_BATCH; n -= TIE_BATCH, keys += TIE_BATCH)
         list_batch(&t, keys, TIE_BATCH, true);
-    if (n)
-        list_batch(&t, keys, (int)n, false);
+    for (; n > 0; n -= LANES, keys += LANES)
+        list_batch(&t, keys, (int)pp_min(n, LANES), false);
     return t;
 }
 
-/* The sort has put the negative zeros at one end of all n. Those listed are the last ones, and any
- * before them were positive. */
-PP_INLINE void restore_signs(const tie_list *t, bare_key *zeros, int64_t n)
+/* The zeros are all positive, and those that were listed are the last. */
+PP_INLINE void restore_signs(pp_encoding e, const tie_list *t, bare_key *keys, int64_t n)
 {
-    if (n > t->zeros && zeros[0])
-        fill(zeros, pp_min(t->negative_zeros, n - t->zeros), 0);
-    zeros += n - t->zeros;
+    /* In either direction, the zeros' words are the two in the middle. */
+    bare_key *zeros = keys + count_before(e, keys, n, LANE_SIGN + 1) - t->zeros;
     for (int64_t word = 1; word <= t->zeros >> 6; word++, zeros += 64) {
         uint64_t signs;
         memcpy(&signs, t->end - word * sizeof signs, sizeof signs);
-        if (!(signs | zeros[0] | zeros[63]))
+        if (!signs)
             continue;
         PP_UNROLL
         for (int i = 0; i < 64; i += LANES)
@@ -159,83 +131,72 @@ PP_INLINE void restore_signs(const tie_list *t, bare_key *zeros, int64_t n)
                     lanes_of_bits(t->last_signs >> i) & LANE_SIGN);
 }
 
-/* Returns how many zeros the sorted keys have, and where they begin. No NaN is negative. */
-PP_INLINE int64_t find_zeros(pp_encoding e, const bare_key *keys, int64_t n, int64_t *begin)
+/* ---- Setting keys aside ---- */
+
+typedef lane_set lanes_test(vec v);
+
+PP_INLINE lane_set nonzero_lanes(vec v)
 {
-    if (n > MAX_SCANNED) {
-        /* In either direction, the zeros' words are the two in the middle. */
-        *begin = count_before(e, keys, n, LANE_SIGN - 1);
-        return count_before(e, keys, n, LANE_SIGN + 1) - *begin;
-    }
-    vec zeros = splat(0), positives = splat(0);
-    for (int64_t i = 0; i < n; i += LANES) {
-        const vec v =
-            i + LANES <= n ? load(keys + i) : load_first(keys + i, (int)(n - i), splat(LANE_MAX));
-        zeros = tally(zeros, zero_lanes(v));
-        positives = tally(positives, lanes_greater((signed_vec)v, (signed_vec){0}));
-    }
-    const int64_t count = (int64_t)sum_lanes(zeros), above = (int64_t)sum_lanes(positives);
-    *begin = pp_nans_go_first(e) ? above : n - count - above;
-    return count;
+    return lanes_unequal(ALL_LANES, v & ~LANE_SIGN, splat(0));
 }
 
-PP_INLINE void restore_zeros(pp_encoding e, const tie_list *t, bare_key *keys, int64_t n)
+PP_INLINE lane_set number_lanes(vec v)
 {
-    int64_t begin;
-    const int64_t zeros = find_zeros(e, keys, n, &begin);
-    if (zeros > t->negative_zeros)
-        restore_signs(t, keys + begin, zeros);
+    return nan_lanes(v) ^ ALL_LANES;
 }
 
-PP_INLINE void restore_nans(pp_encoding e, const tie_list *t, bare_key *keys, int64_t n)
+/* Moves the keys that pass a test to `aside`, and the others to `to`, which may be their own place.
+ * Both keep their order. Returns how many passed, and adds to *nans how many of all were NaNs. */
+PP_INLINE int64_t move_aside(lanes_test *moves, const bare_key *keys, int64_t n, bare_key *to,
+                             bare_key *aside, int64_t *nans)
 {
-    memcpy(pp_nans_go_first(e) ? keys : keys + n - t->nans, t->room, t->nans * sizeof *keys);
-}
-
-/* ---- Setting the ties aside ---- */
-
-PP_INLINE lane_set tie_lanes(vec v)
-{
-    return nan_lanes(v) | zero_lanes(v);
-}
-
-static pp_float_ties set_aside(const void *array, int64_t n, void *to, void *room)
-{
-    const bare_key *keys = array;
-    bare_key *others = to, *aside = room;
-    int64_t at = 0, moved = 0, nans = 0;
-    for (; at + LANES <= n && !tie_lanes(load(keys + at)); at += LANES) {
-        pp_prefetch_ahead(keys + at, 1);
-        if (others != keys)
-            store(others + at, load(keys + at));
-    }
+    int64_t at = 0, moved = 0;
     for (; at + 4 * LANES <= n; at += 4 * LANES) {
-        vec kept[4], tied[4];
-        int64_t counts[4];
-        pp_prefetch_ahead(keys + at, sizeof kept);
+        vec v[4];
+        lane_set sets[4];
+        pp_prefetch_ahead(keys + at, sizeof v);
         PP_UNROLL
-        for (int i = 0; i < 4; i++) {
-            const vec v = load(keys + at + i * LANES);
-            const lane_set ties = tie_lanes(v);
-            kept[i] = keep_lanes(v, ties ^ ALL_LANES);
-            tied[i] = keep_lanes(v, ties);
-            counts[i] = lane_count(ties);
-            nans += lane_count(nan_lanes(v));
+        for (int i = 0; i < 4; i++)
+            sets[i] = moves(v[i] = load(keys + at + i * LANES));
+        if (!moved && !either(either(sets[0], sets[1]), either(sets[2], sets[3]))) {
+            PP_UNROLL
+            for (int i = 0; i < 4 && to != keys; i++)
+                store(to + at + i * LANES, v[i]);
+            continue;
         }
         PP_UNROLL
         for (int i = 0; i < 4; i++) {
-            store(others + at + i * LANES - moved, kept[i]);
-            store(aside + moved, tied[i]);
-            moved += counts[i];
+            append_lanes(to + at + i * LANES - moved, v[i], sets[i] ^ ALL_LANES, true);
+            moved += append_lanes(aside + moved, v[i], sets[i], true);
+            *nans += lane_count(nan_lanes(v[i]));
         }
     }
-    for (; at < n; at++) {
-        const lane key = keys[at];
-        others[at - moved] = aside[moved] = key;
-        moved += is_tie(key);
-        nans += (key & ~LANE_SIGN) > INFINITE;
+    for (; at < n; at += LANES) {
+        const lane_set all = ALL_LANES >> pp_max(at + LANES - n, 0);
+        const vec v = load_first(keys + at, (int)pp_min(n - at, LANES), splat(0));
+        append_lanes(to + at - moved, v, all & ~moves(v), false);
+        moved += append_lanes(aside + moved, v, all & moves(v), false);
+        *nans += lane_count(nan_lanes(v));
     }
+    return moved;
+}
+
+static pp_float_ties set_aside(const void *keys, int64_t n, void *to, void *aside)
+{
+    int64_t nans = 0;
+    const int64_t moved = move_aside(tie_lanes, keys, n, to, aside, &nans);
     return (pp_float_ties){moved - nans, nans};
+}
+
+/* Whether enough keys seem to pass a test for those to be closed up. The others then move twice,
+ * which beyond the first cache pays only if they are few. */
+PP_INLINE bool seem_many(lanes_test *test, const bare_key *keys, int64_t n)
+{
+    enum { CACHED_KEYS = (32 << 10) / sizeof(lane) };
+    int64_t seen = 0;
+    for (int i = 0; i < FEW_KEYS; i += LANES)
+        seen += lane_count(test(load(keys + (n - FEW_KEYS) / 2 + i)));
+    return seen > (n <= CACHED_KEYS ? FEW_KEYS / 4 : FEW_KEYS * 5 / 8);
 }
 
 static void put_back(const void *room, pp_float_ties ties, void *zero_place, void *nan_place)

@@ -119,6 +119,17 @@ PP_INLINE lane_set zero_lanes(vec floats)
 #endif
 }
 
+PP_INLINE lane_set nan_lanes(vec v)
+{
+#if defined(__AVX512F__)
+    enum { QUIET_NAN = 1, SIGNALLING_NAN = 128, ANY_NAN = QUIET_NAN | SIGNALLING_NAN };
+    return LANES == 8 ? _mm512_fpclass_pd_mask((__m512d)v, ANY_NAN)
+                      : (lane_set)_mm512_fpclass_ps_mask((__m512)v, ANY_NAN);
+#else
+    return lanes_greater((signed_vec)(v & ~LANE_SIGN), (signed_vec)splat(INFINITE));
+#endif
+}
+
 /* The floats' NaNs and negative zeros, without which floats that tie have the same bits. A float
  * mode may add the negative subnormals. */
 PP_INLINE lane_set odd_lanes(vec v)
@@ -224,6 +235,16 @@ PP_INLINE vec keep_lanes(vec v, lane_set set)
 #else
     return move_last(v, set ^ ALL_LANES);
 #endif
+}
+
+/* Returns how many the lanes are. Unless `has_room` for a whole vector, only they are written. */
+PP_INLINE int64_t append_lanes(bare_key *to, vec v, lane_set set, bool has_room)
+{
+    if (has_room)
+        store(to, keep_lanes(v, set));
+    else
+        store_first(to, (int)lane_count(set), keep_lanes(v, set));
+    return lane_count(set);
 }
 
 #endif

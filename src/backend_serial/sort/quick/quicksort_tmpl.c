@@ -17,9 +17,9 @@
 /* Narrowing takes two passes, which are cheap only in the cache. */
 enum { MAX_NARROWED = 1 << 17 };
 
-PP_NOINLINE void sort_in_registers(pp_encoding e, bool numbers_zeros, bare_key *keys, int n)
+PP_NOINLINE void sort_in_registers(pp_encoding e, bool keeps_ties, bare_key *keys, int n)
 {
-    sort_registers_into(e, numbers_zeros, keys, n, (first_keys){keys, n, true});
+    sort_registers_into(e, keeps_ties, keys, n, (first_keys){keys, n, true});
 }
 
 /* ---- Narrow keys ---- */
@@ -194,21 +194,41 @@ PP_INLINE void prefetch_next(const pp_quicksorter *q, const bare_key *keys, int6
 
 /* No NaN or negative zero lies before `first`. */
 PP_NOINLINE void sort_with_ties(pp_quicksorter *q, bare_key *keys, int64_t n, int64_t first,
-                                int64_t run, void *spare)
+                                void *spare)
 {
     pp_note_method(q->call, "listed ties");
     const tie_list ties = list_ties(keys + first, n - first, spare);
-    if (ties.zeros == n)
-        return;
-    if (n <= REGISTER_KEYS) {
-        sort_in_registers(q->encoding, ties.negative_zeros, keys, (int)n);
-    } else {
-        sort_whole(q, keys, n, (pp_bounds){0, LANE_MAX}, run);
-        if (ties.negative_zeros)
-            restore_zeros(q->encoding, &ties, keys, n);
+    if (!in_order(q->encoding, keys, n))
+        sort_whole(q, keys, n, (pp_bounds){0, LANE_MAX}, 0);
+    if (ties.zeros)
+        restore_signs(q->encoding, &ties, keys, n);
+    restore_nans(q->encoding, ties.room, ties.nans, keys, n);
+}
+
+static void look_and_sort(pp_quicksorter *q, bare_key *keys, int64_t n, void *spare);
+
+/* Closes up the NaNs, or else the zeros. The room that the other keys leave is their spare room. */
+PP_NOINLINE void sort_beside_ties(pp_quicksorter *q, bool are_nans, bare_key *keys, int64_t n,
+                                  int64_t run, bare_key *spare)
+{
+    pp_note_method(q->call, "closed-up ties");
+    const lane magnitude = keys[0] & ~LANE_SIGN;
+    const int64_t at = (are_nans ? magnitude > INFINITE : !magnitude) ? run : 0;
+    int64_t nans = 0;
+    const int64_t rest =
+        are_nans ? move_aside(number_lanes, keys + at, n - at, keys + at, spare, &(int64_t){0})
+                 : move_aside(nonzero_lanes, keys + at, n - at, keys + at, spare, &nans);
+    const int64_t ties = n - rest;
+    if (rest > pp_max(nans, 1))
+        look_and_sort(q, spare, rest, keys + ties);
+    const int64_t before = !are_nans ? count_before(q->encoding, spare, rest, LANE_SIGN)
+                           : pp_nans_go_first(q->encoding) ? 0
+                                                           : rest;
+    if (before) {
+        memmove(keys + before, keys, ties * sizeof *keys);
+        memcpy(keys, spare, before * sizeof *keys);
     }
-    if (ties.nans)
-        restore_nans(q->encoding, &ties, keys, n);
+    memcpy(keys + before + ties, spare + before, (rest - before) * sizeof *keys);
 }
 
 PP_NOINLINE void sort_unequal(pp_quicksorter *q, bare_key *keys, int64_t n, int64_t run,
@@ -223,22 +243,31 @@ PP_NOINLINE void sort_unequal(pp_quicksorter *q, bare_key *keys, int64_t n, int6
         first = n < LANES ? 0 : skip(has_odd_tie, 0, keys, keys[0] && is_tie(keys[0]) ? 0 : run, n);
     if (first == n) {
         sort_whole(q, keys, n, (pp_bounds){0, LANE_MAX}, run);
-    } else if (n >= LANES && n <= REGISTER_KEYS && skip(has_nan, 0, keys, first, n) == n) {
+    } else if (n <= REGISTER_KEYS) {
         pp_note_method(q->call, "numbered zeros");
         sort_in_registers(q->encoding, true, keys, (int)n);
+    } else if (seem_many(zero_lanes, keys, n)) {
+        sort_beside_ties(q, false, keys, n, run, spare);
+    } else if (seem_many(nan_lanes, keys, n)) {
+        sort_beside_ties(q, true, keys, n, run, spare);
     } else {
-        sort_with_ties(q, keys, n, first, run, spare);
+        sort_with_ties(q, keys, n, first, spare);
     }
 }
 
-/* Keys that are dropped need no search for ties, and the others keep their order. In a large range
- * that saving is all that makes a guess better than a sample. */
+/* Keys that are dropped need no search for ties, and the others keep their order. So no tie is
+ * dropped. In a large range that saving is all that makes a guess better than a sample. */
 PP_INLINE bool drops_first(pp_encoding e, const range *r, frequent_keys *f)
 {
     f->count = 0;
     if (r->n > COUNTED_KEYS && (r->n < LARGE_RANGE || e.magnitude))
         glance(e, r, f);
-    return f->count && !(e.magnitude && (is_tie(f->keys[0]) || is_tie(f->keys[f->count - 1])));
+    if (!f->count || !e.magnitude || !(is_tie(f->keys[0]) || is_tie(f->keys[f->count - 1])))
+        return f->count;
+    f->keys[0] = f->keys[is_tie(f->keys[0]) ? f->count - 1 : 0];
+    f->count = 1;
+    return !is_tie(f->keys[0]) &&
+           __builtin_popcountll(find_copies(r->keys + r->n / 2, f->keys[0])) >= FEW_KEYS * 3 / 4;
 }
 
 PP_NOINLINE void look_and_sort(pp_quicksorter *q, bare_key *keys, int64_t n, void *spare)

@@ -25,45 +25,83 @@ typedef struct range {
     bool is_lopsided; /* the step before left most of its keys here */
 } range;
 
-/* Floats whose zeros must keep their order get other words. The positive ones move up, into the
- * room of the NaNs, and each zero takes the word in the gap that tells its place and its sign. */
+/* Floats whose zeros must keep their order get other words. All magnitudes move up, into the room
+ * of the NaNs, and each zero takes the word in the gap that tells its place and its sign. */
 enum { ZERO_GAP = 2 * REGISTERS * LANES };
 
-PP_INLINE vec number_zeros(vec keys, lane negation, int first_place)
+PP_INLINE vec rising_words(vec floats, bool numbers_zeros, int first_place)
 {
-    const vec x = keys ^ negation, places = LANE_SIGN + 2 * (lane_numbers() + first_place);
-    const vec words =
-        choose_lanes(lanes_greater((signed_vec){0}, (signed_vec)x), ~x, x + (LANE_SIGN + ZERO_GAP));
-    return choose_lanes(zero_lanes(keys), places + (keys >> (LANE_BITS - 1)), words);
+    const vec signs = (vec)((signed_vec)floats >> (LANE_BITS - 1));
+    if (!numbers_zeros)
+        return floats ^ (signs | LANE_SIGN);
+    const vec places = LANE_SIGN + 2 * (lane_numbers() + first_place);
+    return choose_lanes(zero_lanes(floats), places - signs,
+                        (floats + (LANE_SIGN + ZERO_GAP)) ^ (signs & ~LANE_SIGN));
 }
 
-PP_INLINE vec keys_of_numbered(vec words, lane negation)
+PP_INLINE vec floats_of_rising(vec words, bool numbers_zeros)
 {
-    const signed_vec w = (signed_vec)words;
-    const vec x =
-        choose_lanes(lanes_greater((signed_vec){0}, w), words - (LANE_SIGN + ZERO_GAP), ~words);
-    return choose_lanes(lanes_greater((signed_vec)splat(LANE_SIGN + ZERO_GAP), w),
-                        words << (LANE_BITS - 1), x ^ negation);
+    const vec signs = ~(vec)((signed_vec)words >> (LANE_BITS - 1));
+    if (!numbers_zeros)
+        return words ^ (signs | LANE_SIGN);
+    return choose_lanes(lanes_greater((signed_vec)splat(LANE_SIGN + ZERO_GAP), (signed_vec)words),
+                        words << (LANE_BITS - 1),
+                        (words ^ (signs & ~LANE_SIGN)) - (LANE_SIGN + ZERO_GAP));
 }
 
-/* From keys to words, or back. */
-PP_INLINE void recode(pp_encoding e, bool numbers_zeros, vec *v, int vectors, bool back)
+/* Lists the NaNs in room for as many keys, and leaves infinities. Returns how many they are. */
+PP_INLINE int64_t take_nans(vec *v, int vectors, bare_key *nans)
 {
-    if (!e.magnitude) {
-        PP_UNROLL
-        for (int i = 0; i < vectors; i++)
-            v[i] ^= (lane)e.flip;
-    } else if (!numbers_zeros) {
-        PP_UNROLL
-        for (int i = 0; i < vectors; i++)
-            v[i] = back ? keys_of_words(e, v[i]) : words_of(e, v[i]);
-    } else {
-        const lane negation = ~(lane)e.flip & LANE_SIGN;
-        PP_UNROLL
-        for (int i = 0; i < vectors; i++)
-            v[i] =
-                back ? keys_of_numbered(v[i], negation) : number_zeros(v[i], negation, i * LANES);
+    int64_t count = 0;
+    PP_UNROLL
+    for (int i = 0; i < vectors; i++) {
+        const lane_set set = nan_lanes(v[i]);
+        count += append_lanes(nans + count, v[i], set, true);
+        v[i] = choose_lanes(set, splat(INFINITE), v[i]);
     }
+    return count;
+}
+
+/* Writes NaNs at their end of n sorted keys. */
+PP_INLINE void restore_nans(pp_encoding e, const bare_key *nans, int64_t count, bare_key *keys,
+                            int64_t n)
+{
+    keys += pp_nans_go_first(e) ? 0 : n - count;
+    for (; count > LANES; count -= LANES, keys += LANES, nans += LANES) {
+        /* Keeps the compiler from a string instruction, which is slow to start. */
+        __asm__("" : "+r"(keys));
+        store(keys, load(nans));
+    }
+    store_first(keys, (int)count, load_first(nans, (int)count, splat(0)));
+}
+
+PP_INLINE void invert(vec *v, int vectors, lane bits)
+{
+    if (!bits)
+        return;
+    PP_UNROLL
+    for (int i = 0; i < vectors; i++)
+        v[i] ^= bits;
+}
+
+/* From keys to words, or back. Each step here takes about 1% of the sort's time, so floats that are
+ * to descend are negated, and the others need no step for their direction. */
+PP_INLINE void recode(pp_encoding e, bool keeps_ties, vec *v, int vectors, bool back)
+{
+    const lane inverted = e.magnitude ? ~(lane)e.flip & LANE_SIGN : (lane)e.flip;
+    if (!back)
+        invert(v, vectors, inverted);
+    if (e.magnitude && keeps_ties) {
+        PP_UNROLL
+        for (int i = 0; i < vectors; i++)
+            v[i] = back ? floats_of_rising(v[i], true) : rising_words(v[i], true, i * LANES);
+    } else if (e.magnitude) {
+        PP_UNROLL
+        for (int i = 0; i < vectors; i++)
+            v[i] = back ? floats_of_rising(v[i], false) : rising_words(v[i], false, 0);
+    }
+    if (back)
+        invert(v, vectors, inverted);
 }
 
 /* Where the first `count` of the sorted keys go. */
@@ -74,20 +112,23 @@ typedef struct first_keys {
 } first_keys;
 
 /* The first `whole` vectors are known to be full. */
-PP_INLINE void sort_vectors(pp_encoding e, bool numbers_zeros, const bare_key *keys, int n,
+PP_INLINE void sort_vectors(pp_encoding e, bool keeps_ties, const bare_key *keys, int n,
                             first_keys out, int vectors, int whole)
 {
     vec v[REGISTERS];
-    const vec padding = keys_of_words(e, splat(LANE_MAX - (numbers_zeros ? ZERO_GAP : 0)));
+    _Alignas(vec) lane nans[REGISTER_KEYS];
+    const vec padding = keeps_ties ? splat(INFINITE | (pp_nans_go_first(e) ? LANE_SIGN : 0))
+                                   : keys_of_words(e, splat(LANE_MAX));
     PP_UNROLL
     for (int i = 0; i < vectors; i++) {
         const int at = i <= whole ? i * LANES : (int)pp_min((int64_t)i * LANES, n);
         const int count = (int)pp_min(n - at, LANES);
         v[i] = i < whole ? load(keys + at) : load_first(keys + at, count, padding);
     }
-    recode(e, numbers_zeros, v, vectors, false);
+    const int64_t nan_count = keeps_ties ? take_nans(v, vectors, nans) : 0;
+    recode(e, keeps_ties, v, vectors, false);
     sort_registers(v, vectors);
-    recode(e, numbers_zeros, v, vectors, true);
+    recode(e, keeps_ties, v, vectors, true);
     PP_UNROLL
     for (int i = 0; i < vectors; i++) {
         const int at = out.are_all && i > whole ? (int)pp_min((int64_t)i * LANES, n) : i * LANES;
@@ -96,33 +137,35 @@ PP_INLINE void sort_vectors(pp_encoding e, bool numbers_zeros, const bare_key *k
         else if (out.are_all || at < out.count)
             store_first(out.to + at, (int)pp_min(out.count - at, LANES), v[i]);
     }
+    if (keeps_ties)
+        restore_nans(e, nans, nan_count, out.to, n);
 }
 
-PP_INLINE void sort_few_keys(pp_encoding e, bool numbers_zeros, const bare_key *keys, int n,
+PP_INLINE void sort_few_keys(pp_encoding e, bool keeps_ties, const bare_key *keys, int n,
                              first_keys out)
 {
     if (n == FEW_KEYS)
-        sort_vectors(e, numbers_zeros, keys, n, out, FEW_KEYS / LANES, FEW_KEYS / LANES);
+        sort_vectors(e, keeps_ties, keys, n, out, FEW_KEYS / LANES, FEW_KEYS / LANES);
     else
-        sort_vectors(e, numbers_zeros, keys, n, out, FEW_KEYS / LANES, 0);
+        sort_vectors(e, keeps_ties, keys, n, out, FEW_KEYS / LANES, 0);
 }
 
-/* Where zeros are numbered, any NaN must be the least positive one. */
-PP_INLINE void sort_registers_into(pp_encoding e, bool numbers_zeros, const bare_key *keys, int n,
+/* Ties are kept in order only if all keys are written. */
+PP_INLINE void sort_registers_into(pp_encoding e, bool keeps_ties, const bare_key *keys, int n,
                                    first_keys out)
 {
     if (REGISTER_KEYS == FEW_KEYS || n <= FEW_KEYS)
-        sort_few_keys(e, numbers_zeros, keys, n, out);
+        sort_few_keys(e, keeps_ties, keys, n, out);
     else if (n <= 2 * LANES)
-        sort_vectors(e, numbers_zeros, keys, n, out, 2, 1);
+        sort_vectors(e, keeps_ties, keys, n, out, 2, 1);
     else if (n <= 4 * LANES)
-        sort_vectors(e, numbers_zeros, keys, n, out, 4, 2);
+        sort_vectors(e, keeps_ties, keys, n, out, 4, 2);
     else if (n <= 8 * LANES)
-        sort_vectors(e, numbers_zeros, keys, n, out, 8, 4);
+        sort_vectors(e, keeps_ties, keys, n, out, 8, 4);
     else if (n <= 12 * LANES)
-        sort_vectors(e, numbers_zeros, keys, n, out, 16, 8);
+        sort_vectors(e, keeps_ties, keys, n, out, 16, 8);
     else
-        sort_vectors(e, numbers_zeros, keys, n, out, 16, 12);
+        sort_vectors(e, keeps_ties, keys, n, out, 16, 12);
 }
 
 /* Writes the first `count` of the sorted keys. Words are copied to whole vectors. If their span
