@@ -74,46 +74,64 @@ static int64_t list_candidates(uint64_t flip, const void *array, int64_t n, int6
     return count;
 }
 
-static int bracket(uint64_t flip, const void *array, int n, pp_bounds bounds, pp_tally *tally,
+static int bracket(uint64_t flip, const void *array, int n, pp_bounds bounds, pp_tally *counts,
                    void *words)
 {
+    /* Vectors that are loaded before any is stored, as in the quicksort's partition. */
+    enum { BATCH = 8 };
     const key *keys = array;
     const lane negative_zero = (lane)1 << (PP_BITS - 1);
     const lane low = (lane)bounds.low, high = (lane)bounds.high;
-    const lane width = high > low ? high - low - 1 : 0;
+    const signed_vec signed_low = (signed_vec)splat(low ^ LANE_SIGN),
+                     signed_high = (signed_vec)splat(high ^ LANE_SIGN);
     vec below_low = {0}, above_low = {0}, above_high = {0}, least_flipped = splat(LANE_MAX);
     lane *next = words;
     int at = 0;
-    for (; at + LANES <= n; at += LANES) {
-        pp_prefetch_ahead(keys + at, 1);
-        const vec bits = load_keys(keys + at, LANES, 0), ranks = ranks_of(bits, (lane)flip);
-        if (PP_FLOAT || PP_BITS == 16)
-            least_flipped = lesser(least_flipped, bits ^ negative_zero);
-        below_low -= (vec)(ranks < low);
-        above_low -= (vec)(ranks > low);
-        above_high -= (vec)(ranks > high);
-        const lane_set inside = (lane_set)lane_bits((vec)(ranks - low - 1 < width));
-        if (PERMUTES_LANES || inside) {
-            store(next, keep_lanes(ranks, inside));
-            next += lane_count(inside);
+    for (; at + BATCH * LANES <= n; at += BATCH * LANES) {
+        vec ranks[BATCH];
+        lane_set inside[BATCH], any_inside = 0;
+        pp_prefetch_ahead(keys + at, sizeof(key) * BATCH * LANES);
+        PP_UNROLL
+        for (int i = 0; i < BATCH; i++) {
+            const vec bits = load_keys(keys + at + i * LANES, LANES, 0);
+            if (PP_FLOAT || PP_BITS == 16)
+                least_flipped = lesser(least_flipped, bits ^ negative_zero);
+            ranks[i] = ranks_of(bits, (lane)flip);
+            const signed_vec own = (signed_vec)(ranks[i] ^ LANE_SIGN);
+            const lane_set is_above_low = lanes_greater(own, signed_low);
+            below_low = tally(below_low, lanes_greater(signed_low, own));
+            above_low = tally(above_low, is_above_low);
+            above_high = tally(above_high, lanes_greater(own, signed_high));
+            inside[i] = is_above_low & lanes_greater(signed_high, own);
+            any_inside = either(any_inside, inside[i]);
+        }
+        /* Where the ends have many ties, there is often nothing between them. */
+        if (next == words && !any_inside)
+            continue;
+        PP_UNROLL
+        for (int i = 0; i < BATCH; i++) {
+            if (PERMUTES_LANES || inside[i]) {
+                store(next, keep_lanes(ranks[i], inside[i]));
+                next += lane_count(inside[i]);
+            }
         }
     }
     for (; at < n; at++) {
         const lane rank = *next = rank_of(keys[at], (lane)flip);
-        tally->has_negative_zero |= keys[at] == negative_zero;
+        counts->has_negative_zero |= keys[at] == negative_zero;
         below_low[0] += rank < low;
         above_low[0] += rank > low;
         above_high[0] += rank > high;
-        next += rank - low - 1 < width;
+        next += rank > low && rank < high;
     }
 
-    tally->has_negative_zero |= any((vec)(least_flipped == 0));
-    tally->up_to_low += n;
-    tally->up_to_high += n;
+    counts->has_negative_zero |= any((vec)(least_flipped == 0));
+    counts->up_to_low += n;
+    counts->up_to_high += n;
     for (int i = 0; i < LANES; i++) {
-        tally->below_low += (int64_t)below_low[i];
-        tally->up_to_low -= (int64_t)above_low[i];
-        tally->up_to_high -= (int64_t)above_high[i];
+        counts->below_low += (int64_t)below_low[i];
+        counts->up_to_low -= (int64_t)above_low[i];
+        counts->up_to_high -= (int64_t)above_high[i];
     }
     return (int)(next - (lane *)words);
 }
@@ -152,14 +170,17 @@ PP_INLINE vec places_in_vector(const lane *ranks, int n, int first)
     return (vec)places;
 }
 
-/* Also flags the keys whose places are below k. Two lanes are quicker one by one. */
+/* Also flags the keys whose places are below k. Two lanes, or a tiny number of keys, are quicker
+ * one by one. */
 PP_INLINE uint64_t find_places(lane flip, const key *keys, int n, lane k, lane *places)
 {
     _Alignas(vec) lane ranks[FEW];
     uint64_t wanted = 0;
-    if (LANES == 2) {
+    if (LANES == 2 || n <= PP_TINY_ITEMS) {
+        PP_UNROLL_4
         for (int i = 0; i < n; i++)
             ranks[i] = rank_of(keys[i], flip);
+        PP_UNROLL_4
         for (int i = 0; i < n; i++) {
             places[i] = place_of(ranks, n, i);
             wanted |= (uint64_t)(places[i] < k) << i;
@@ -180,7 +201,12 @@ PP_INLINE void write_firsts(lane flip, const pp_partial_sort_args *args, int64_t
                             int64_t begin, const key *keys, const int64_t *positions, int n)
 {
     _Alignas(vec) lane places[FEW];
-    uint64_t wanted = find_places(flip, keys, n, (lane)pp_min(args->k, n), places);
+    const lane k = (lane)pp_min(args->k, n);
+    /* A constant length unrolls the loops. */
+    uint64_t wanted = n == 2   ? find_places(flip, keys, 2, k, places)
+                      : n == 3 ? find_places(flip, keys, 3, k, places)
+                      : n == 4 ? find_places(flip, keys, 4, k, places)
+                               : find_places(flip, keys, n, k, places);
     key *const out = args->out_keys;
     const pp_positions index = args->index;
     const int64_t to = segment * args->k;

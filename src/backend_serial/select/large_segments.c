@@ -11,8 +11,6 @@ enum {
     LEAST_PIECE_PER_KEY = 256,
     /* With more, a piece's groups cost as little as seeing that it is in order. */
     MOST_CHECKED_PER_KEY = 16 << 10,
-    /* With fewer, three reads cost more than to distribute the keys that are not wanted. */
-    LEAST_KEYS_PER_COLLECTED = 2,
 };
 
 typedef enum method { BY_PIECES, BY_KTH_KEY, TAKING_ALL } method;
@@ -21,7 +19,7 @@ static method method_for(const pp_partial_plan *p, int64_t length)
 {
     if (length / p->executor->threads / LEAST_PIECE_PER_KEY >= p->k)
         return BY_PIECES;
-    return !p->are_bare && length / LEAST_KEYS_PER_COLLECTED >= p->k ? BY_KTH_KEY : TAKING_ALL;
+    return !p->are_bare && length > p->longest_whole ? BY_KTH_KEY : TAKING_ALL;
 }
 
 static int64_t room_for(const pp_partial_plan *p, int64_t length)

@@ -160,6 +160,26 @@ static void find_keys(const pp_finder *finder, const pp_ranked *keys, pp_wanted 
     }
 }
 
+/* On one thread, the quicksort counts a few values as soon as one bracket is done, and selects
+ * among any sooner than four are. */
+static bool brackets_pay(const pp_call *call, const pp_ranked *keys, int64_t count, int threads)
+{
+    enum { SAMPLE = 64, FEW_VALUES = 8, VALUES_PER_BRACKET = 27 };
+    if (count > PP_MOST_BRACKETS || keys->n < PP_LEAST_SAMPLED)
+        return false;
+    if (threads > 1 || are_narrow(keys) || !pp_quicksort_pays(keys->n))
+        return true;
+    uint64_t drawn[SAMPLE], sample[SAMPLE];
+    pp_draw_sample(keys->keys.data, keys->keys.size, keys->n, (char *)drawn, SAMPLE);
+    for (int i = 0; i < SAMPLE; i++)
+        sample[i] = pp_word_at(drawn, keys->keys.size, i);
+    pp_sort_sample(call, sample, SAMPLE);
+    int values = 1;
+    for (int i = 1; i < SAMPLE; i++)
+        values += sample[i] != sample[i - 1];
+    return values > FEW_VALUES + VALUES_PER_BRACKET * (count - 1);
+}
+
 PP_NOINLINE parprim_status search(pp_call *call, const pp_nth_args *args, const pp_ranked *keys,
                                   int threads)
 {
@@ -176,7 +196,7 @@ PP_NOINLINE parprim_status search(pp_call *call, const pp_nth_args *args, const 
     pp_sort_sample(call, (uint64_t *)places, count);
 
     const pp_wanted found = {(char *)(places + count), count, places, 0};
-    const bool has_brackets = count <= PP_MOST_BRACKETS && args->n >= PP_LEAST_SAMPLED;
+    const bool has_brackets = brackets_pay(call, keys, count, threads);
     pp_finder finder = {.call = call, .longest = args->n};
     PP_TRY(has_brackets ? pp_find_ranks(&finder, keys, found)
                         : sort_in_part(call, threads, keys, found));

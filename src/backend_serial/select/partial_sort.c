@@ -14,24 +14,33 @@ enum {
     LEAST_SORTED_TOGETHER = 2 * PP_SORT_GRAIN,
     /* With fewer, finding the k-th key is quicker than group minima even on one thread. */
     LEAST_KEYS_PER_WANTED = 32,
+    /* A flat array of so many is sorted sooner than its candidates are planned for. */
+    LONGEST_UNPLANNED = 256,
+    /* For longer segments the partial quicksort's network prefetches, unless it is hardly used. */
+    SHORT_ROW_BYTES = 1024,
     TASKS_PER_WORKER = 16,
     /* A sort of this many may take the memory to make a whole segment one leaf. */
     PLANNED_SEGMENTS = 3,
 };
 
 /* Up to this length, sorting a whole segment is quicker than finding its candidates. Bare keys are
- * dropped at each of the quicksort's steps. */
+ * dropped at each of the quicksort's steps, and other items only once they are in bins. */
 static int64_t longest_sorted_whole(const pp_partial_plan *p)
 {
     if (p->are_bare)
         return 128 * p->k + 256;
-    return pp_max(p->k + p->k / 2, pp_min(3 * p->k + 48, 512));
+    return pp_max((p->keys.keys.size > sizeof(uint32_t) ? 3 : 2) * p->k,
+                  pp_min(7 * p->k + 48, 768));
 }
 
 /* Up to this length, comparing every pair of keys is quicker still. */
 static int longest_few(const pp_partial_plan *p)
 {
-    return p->are_bare ? 0 : p->keys.kernels->few;
+    if (p->are_bare)
+        return PP_TINY_ITEMS;
+    return (int)pp_min(p->keys.kernels->few, p->index_size && p->k <= 4           ? 32
+                                             : p->keys.keys.size < 8 || p->k < 12 ? 16
+                                                                                  : 15);
 }
 
 /* ---- The sorts ---- */
@@ -94,29 +103,24 @@ typedef struct solo_work {
 
 typedef struct worker {
     const pp_partial_plan *plan;
-    int64_t longest_whole;
     pp_candidates candidates;
     char *indices; /* of the candidates */
+    pp_sort_plan sort;
     pp_sorter sorter;
     pp_items spare;
 } worker;
 
 /* Returns the bytes that it needs. `memory` may be null. */
-static size_t set_up(worker *w, const solo_work *work, char *memory)
+static size_t lay_out(worker *w, const solo_work *work, char *memory)
 {
     const pp_partial_plan *p = w->plan = work->plan;
     pp_carver carver = {.memory = memory};
-    w->longest_whole = longest_sorted_whole(p);
-    if (work->longest_small > w->longest_whole) {
+    if (work->longest_small > p->longest_whole) {
         pp_carve_candidates(&w->candidates, &carver, &p->keys, work->longest_small, p->k);
         w->indices = pp_carve(&carver, pp_most_candidates(p->k) * p->index_size);
     }
-    pp_sort_plan plan = work->sort.plan;
-    carve_sort(&plan, p, &carver);
-    if (memory) {
-        w->sorter = pp_thread_sorter(&plan, 0);
-        w->spare = pp_spare_room(&plan, 0, 0);
-    }
+    w->sort = work->sort.plan;
+    carve_sort(&w->sort, p, &carver);
     return carver.used;
 }
 
@@ -124,8 +128,7 @@ static void sort_source(const worker *w, const pp_source *source)
 {
     pp_range range = range_of(w->plan, source, w->sorter.overflow);
     range.spare = w->spare;
-    if (w->plan->args->out_keys)
-        pp_prefetch_after(range.home.keys, pp_kept(&range) * w->sorter.key_size);
+    pp_prefetch_after(range.home.keys, pp_kept(&range) * w->sorter.key_size);
     pp_prefetch_after(range.home.values, pp_kept(&range) * w->plan->index_size);
     pp_sort_alone(&w->sorter, &range);
 }
@@ -142,7 +145,7 @@ static void take_candidates(worker *w, pp_source source)
         return;
     }
     pp_find_candidates(p->call, c, &keys, p->k);
-    if (c->count <= longest_few(p)) {
+    if (c->count <= keys.kernels->few) {
         keys.kernels->write_few(keys.keys.flip, p->args, source.segment, source.begin, c->keys,
                                 c->positions, (int)c->count);
         return;
@@ -151,30 +154,46 @@ static void take_candidates(worker *w, pp_source source)
     sort_source(w, &(pp_source){source.segment, {c->keys, w->indices}, 0, c->count});
 }
 
-/* Takes segments of up to `longest` bare keys, with no more ado than a segmented sort. Returns the
- * one that it stops at. */
-static int64_t take_bare(const worker *w, int64_t s, int64_t last, int64_t longest)
+/* Takes segments that are sorted whole and fit a leaf, with no more ado than a segmented sort.
+ * Returns the one that it stops at. */
+PP_INLINE int64_t take_leaves(const worker *w, bool are_bare, pp_source first, int64_t last)
 {
     const pp_partial_plan *p = w->plan;
+    const pp_sorter *sorter = &w->sorter;
     const pp_segments segments = p->segments;
-    const size_t size = w->sorter.key_size;
-    const pp_partial_kernels *const kernels = pp_get_partial(size);
-    pp_quicksorter q = {p->call, w->sorter.encoding, NULL};
-    pp_wanted wanted = {0};
-    for (int64_t begin = pp_segment_start(&segments, s), n; s < last; s++, begin += n) {
-        n = pp_segment_start(&segments, s + 1) - begin;
-        if (n > longest)
-            break;
-        const char *const keys = p->keys.keys.data + begin * size;
-        wanted.out = (char *)p->args->out_keys + s * p->args->k * size;
-        wanted.count = pp_min(p->k, n);
-        q.next = keys + n * size;
-        pp_prefetch_after(keys, n * size);
-        pp_prefetch_after(wanted.out, wanted.count * size);
-        if (n)
-            kernels->select_keys(&q, keys, n, &wanted, w->sorter.overflow.keys, w->spare.keys);
+    const int64_t longest = pp_min(p->longest_whole, PP_MIN_LEAF_ITEMS);
+    const size_t size = sorter->key_size, index_size = p->index_size;
+    const size_t key_stride = p->args->out_keys ? p->args->k * size : 0;
+    const pp_partial_kernels *const partial = pp_get_partial(size);
+    pp_quicksorter q = {p->call, sorter->encoding, NULL};
+    pp_range range = range_of(p, &first, sorter->overflow);
+    range.spare = w->spare;
+    for (int64_t s = first.segment, end = first.begin + first.n;;) {
+        const int64_t n = range.n, kept = pp_min(n, p->k);
+        if (!are_bare || n * size <= SHORT_ROW_BYTES || 4 * kept <= n) {
+            pp_prefetch_after(range.at.keys, n * size);
+        }
+        q.next = range.at.keys + n * size;
+        if (are_bare) {
+            partial->select_keys(&q, range.at.keys, n, &(pp_wanted){range.home.keys, kept, NULL, 0},
+                                 sorter->overflow.keys, range.spare.keys);
+        } else {
+            pp_prefetch_after(range.home.keys, kept * size);
+            pp_prefetch_after(range.home.values, kept * index_size);
+            range.dropped = n - kept;
+            sorter->sort_leaf(&sorter->leaf, &range);
+        }
+        if (++s == last)
+            return s;
+        range.n = pp_segment_start(&segments, s + 1) - end;
+        if (range.n <= p->longest_few || range.n > longest)
+            return s;
+        end += range.n;
+        range.at.keys += n * size;
+        range.first_index += n;
+        range.home.keys += key_stride;
+        range.home.values += p->args->k * index_size;
     }
-    return s;
 }
 
 /* Takes segment s, and if it is short those like it, up to `last`. Returns the next one. */
@@ -182,18 +201,18 @@ static int64_t take_from(worker *w, int64_t s, int64_t last)
 {
     const pp_partial_plan *p = w->plan;
     const pp_source source = pp_whole_segment(p, s);
-    const int64_t longest_whole = pp_min(w->longest_whole, p->solo_limit);
-    if (p->are_bare && source.n <= pp_min(longest_whole, LEAST_SOLO_LIMIT))
-        return take_bare(w, s, last, pp_min(longest_whole, LEAST_SOLO_LIMIT));
-    if (source.n <= longest_few(p))
+    if (source.n <= p->longest_few)
         return p->keys.kernels->write_short(p->keys.keys.flip, p->args, &p->segments, s, last,
-                                            longest_few(p));
-    if (source.n <= longest_whole) {
-        pp_prefetch_after(source.items.keys, source.n * w->sorter.key_size);
+                                            p->longest_few);
+    if (source.n <= pp_min(p->longest_whole, PP_MIN_LEAF_ITEMS))
+        return w->sorter.quicksort ? take_leaves(w, true, source, last)
+                                   : take_leaves(w, false, source, last);
+    if (source.n > p->solo_limit)
+        return s + 1;
+    if (source.n <= p->longest_whole)
         sort_source(w, &source);
-    } else if (source.n <= p->solo_limit) {
+    else
         take_candidates(w, source);
-    }
     return s + 1;
 }
 
@@ -204,8 +223,10 @@ static void work_alone(void *argument, pp_part part)
     const int64_t length = work->longest_small ? pp_path_length(segments) : 0;
     const int threads = work->plan->executor->threads;
     const int64_t steps = pp_divide_up(length, threads > 1 ? threads * TASKS_PER_WORKER : 1);
-    worker w = {0};
-    set_up(&w, work, work->memory + part.begin * work->worker_bytes);
+    worker w;
+    lay_out(&w, work, work->memory + part.begin * work->worker_bytes);
+    w.sorter = pp_thread_sorter(&w.sort, 0);
+    w.spare = pp_spare_room(&w.sort, 0, 0);
     for (int64_t i; (i = atomic_fetch_add(&work->next_large, 1)) < work->large.count;) {
         if (work->large.sources[i].n <= work->sort_limit)
             sort_source(&w, &work->large.sources[i]);
@@ -232,7 +253,7 @@ static int64_t plan_alone(solo_work *work)
     work->sort_limit =
         threads > 1 ? pp_max(total / threads / SOLO_DIVISOR, LEAST_SORTED_TOGETHER) : total;
     int64_t longest =
-        pp_min(work->longest_small, pp_max(longest_sorted_whole(p), pp_most_candidates(p->k)));
+        pp_min(work->longest_small, pp_max(p->longest_whole, pp_most_candidates(p->k)));
     for (int64_t i = 0; i < large->count; i++) {
         if (large->sources[i].n <= work->sort_limit) {
             longest = pp_max(longest, large->sources[i].n);
@@ -241,7 +262,7 @@ static int64_t plan_alone(solo_work *work)
     }
     if (segments) {
         plan_sort(&work->sort, p, longest, 1);
-        work->worker_bytes = set_up(&(worker){0}, work, NULL);
+        work->worker_bytes = lay_out(&(worker){0}, work, NULL);
     }
     return pp_min(segments, threads);
 }
@@ -286,13 +307,13 @@ static parprim_status run(const pp_partial_plan *p)
 static bool takes_short_array(const pp_partial_plan *p)
 {
     const pp_source all = pp_whole_segment(p, 0);
-    if (all.n <= longest_few(p)) {
+    if (all.n <= p->longest_few) {
         p->keys.kernels->write_few(p->keys.keys.flip, p->args, 0, 0, all.items.keys, NULL,
                                    (int)all.n);
         return true;
     }
     const pp_sort_args sort = sort_args_of(p);
-    return all.n <= longest_sorted_whole(p) &&
+    return all.n <= pp_max(p->longest_whole, LONGEST_UNPLANNED) &&
            pp_sort_short_range(p->call, &sort, range_of(p, &all, (pp_items){0}));
 }
 
@@ -316,6 +337,8 @@ parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
     p.k = pp_min(args->k, p.longest);
     p.are_bare =
         !p.index_size && p.keys.keys.size >= sizeof(uint32_t) && pp_quicksort_pays(p.longest);
+    p.longest_whole = longest_sorted_whole(&p);
+    p.longest_few = longest_few(&p);
     if (!p.k || (is_flat && takes_short_array(&p)))
         return PARPRIM_OK;
     if (is_flat && !p.index_size && p.k > args->n / LEAST_KEYS_PER_WANTED && pp_can_count(&p.keys))
@@ -323,7 +346,7 @@ parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
     if (executor->threads > 1) {
         /* A segment that is sorted whole has work for all threads sooner. */
         const int64_t least =
-            p.longest <= longest_sorted_whole(&p) ? LEAST_SORTED_TOGETHER : LEAST_SOLO_LIMIT;
+            p.longest <= p.longest_whole ? LEAST_SORTED_TOGETHER : LEAST_SOLO_LIMIT;
         p.solo_limit = pp_clamp(pp_path_length(&p.segments) / executor->threads / SOLO_DIVISOR,
                                 least, MOST_SOLO_LIMIT);
     } else if (p.k > p.longest / LEAST_KEYS_PER_WANTED) {

@@ -14,8 +14,10 @@ typedef struct pp_partial_plan {
     pp_segments segments;
     int64_t k; /* no more than the longest segment has */
     int64_t longest, solo_limit;
-    size_t index_size; /* 0 without an index */
-    bool are_bare;     /* the quicksort takes them */
+    int64_t longest_whole; /* that is sorted with no search for candidates */
+    int longest_few;       /* for which every pair of keys is compared */
+    size_t index_size;     /* 0 without an index */
+    bool are_bare;         /* the quicksort takes them */
 } pp_partial_plan;
 
 /* What is sorted for a segment: its keys, or candidates among them. */

@@ -38,6 +38,8 @@ PP_NOINLINE int64_t move_in_order(const order_check *c, int64_t begin, int64_t e
          begin += n) {
         pp_range block = pp_range_part(c->sorter, range, begin, begin + n);
         block.home = (pp_items){pp_next_block(&keys), pp_next_block(&values)};
+        pp_prefetch_ahead(block.home.keys, n * key_size);
+        pp_prefetch_ahead(block.home.values, n * value_size);
         pp_send_home(&block, key_size, value_size);
         pp_write_block(&keys, n * key_size);
         pp_write_block(&values, n * value_size);

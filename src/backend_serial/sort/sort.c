@@ -142,10 +142,11 @@ static inline void sort_alone(const pp_sorter *sorter, const pp_range *range, bo
 
 void pp_sort_alone(const pp_sorter *sorter, const pp_range *range)
 {
+    const size_t bytes = range->n * sorter->key_size;
     if (range->n == 1)
         pp_send_home(range, sorter->key_size, sorter->leaf.value_size);
     else if (sorter->quicksort)
-        sort_bare(sorter, range, NULL);
+        sort_bare(sorter, range, bytes <= CACHED_BYTES ? range->at.keys + bytes : NULL);
     else
         sort_alone(sorter, range, false);
 }

@@ -80,6 +80,38 @@ Test(select_cpu_methods, the_sorts_drop_what_is_not_wanted)
     }
 }
 
+/* Either piece of the range may hold all the first keys, or all the last. */
+Test(select_cpu_methods, one_thread_keeps_most_keys_in_the_output)
+{
+    for (int i = 0; i < by_size(1, 3, 6) * KEY_DISTRIBUTIONS; i++) {
+        const int64_t n = by_size(150000, 500000, 500000) + any_size(9000);
+        test_case c = any_case(CALL_partial_sort,
+                               bare_types[(i + i / KEY_DISTRIBUTIONS) % COUNT(bare_types)], n);
+        c.n_other = n - 1 - any_size(n / 2 - 1);
+        c.data = i % KEY_DISTRIBUTIONS;
+        c.omitted = SECOND_OUTPUT;
+        c.threads = 1;
+        check(c);
+    }
+}
+
+Test(select_cpu_methods, few_values_are_counted_in_one_read)
+{
+    static uint32_t values[4099];
+    for (int count = 1; count <= 40 && has_wide_vectors(); count += by_size(5, 1, 1)) {
+        for (uint32_t i = 0; i < COUNT(values); i++)
+            values[i] = (i ? i * i % 4093 % count : 99) * 0x9e3779b1;
+        test_case c = selection(count % 2 ? CALL_partial_sort : CALL_nth_elements, PARPRIM_U32,
+                                50000, count % 2 ? 50000 - any_size(40000) : 9);
+        c.pattern = values;
+        c.pattern_length = COUNT(values);
+        c.omitted = count % 2 ? SECOND_OUTPUT : 0;
+        c.threads = 1;
+        check(c);
+        expect_method("frequent keys");
+    }
+}
+
 Test(select_cpu_methods, one_thread_drops_buckets_of_many_bare_keys)
 {
     require_time();
@@ -109,7 +141,9 @@ Test(select_cpu_methods, a_sample_serves_every_distribution)
         test_case c = selection(CALL_nth_elements, 0, 140000 + any_size(9000), 1 + data % 2);
         c.data = data;
         check(c);
-        expect_method_if(!method_ran("in order"), "sampled brackets");
+        /* One thread counts bare keys of few values. */
+        if (data == UNIFORM || !method_ran("partial quicksort"))
+            expect_method_if(!method_ran("in order"), "sampled brackets");
         expect_no_method("second sample");
     }
     check(selection(CALL_nth_elements, 0, 5000, 21));

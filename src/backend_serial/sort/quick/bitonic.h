@@ -162,12 +162,18 @@ PP_INLINE void interleave_pairs(vec *v, int vectors)
         interleave(&v[i - 1], &v[i], LANES, false);
 }
 
-/* `vectors` is a power of two. */
-PP_INLINE void sort_registers(vec *v, int vectors)
+/* `vectors` is a power of two. As many are prefetched from `ahead`, unless it is null: a few at a
+ * time, so that they hold nothing up. */
+PP_INLINE void sort_registers(vec *v, int vectors, const char *ahead)
 {
     sort_columns(v, vectors);
     PP_UNROLL
     for (int step = 0; step < LANES_LOG2; step++) {
+        PP_UNROLL
+        for (int i = 0; ahead && i < vectors; i++) {
+            if (i * LANES_LOG2 / vectors == step && i * sizeof(vec) % PP_CACHE_LINE == 0)
+                pp_prefetch(ahead + i * sizeof(vec), 1);
+        }
         if (vectors == 1)
             v[0] = order_lanes(v[0], 1 << step, (2 << step) - 1);
         else

@@ -9,6 +9,7 @@
 #endif
 #include "backend_serial/sort/quick/bitonic.h"
 
+#include "backend_serial/simd/cache.h"
 #include "backend_serial/simd/integer.h"
 #include "backend_serial/sort/quick/quicksort.h"
 
@@ -22,7 +23,7 @@ PP_INLINE void run_registers(bool is_bitonic, lane *words, int count, int vector
     if (is_bitonic)
         merge_registers(v, vectors);
     else
-        sort_registers(v, vectors);
+        sort_registers(v, vectors, NULL);
     PP_UNROLL
     for (int i = 0; i < vectors; i++) {
         if (i <= vectors / 2 || i < count)
@@ -30,8 +31,15 @@ PP_INLINE void run_registers(bool is_bitonic, lane *words, int count, int vector
     }
 }
 
-PP_INLINE void run_block(bool is_bitonic, lane *words, int count)
+PP_INLINE const char *advance(const char *ahead, int vectors)
 {
+    return ahead ? ahead + vectors * sizeof(vec) : NULL;
+}
+
+PP_INLINE void run_block(bool is_bitonic, lane *words, int count, const char *ahead)
+{
+    if (ahead)
+        pp_prefetch(ahead, count * sizeof(vec));
     if (count > 8)
         run_registers(is_bitonic, words, count, 16);
     else if (count > 4)
@@ -44,10 +52,10 @@ PP_INLINE void run_block(bool is_bitonic, lane *words, int count)
         run_registers(is_bitonic, words, count, 1);
 }
 
-static void merge(lane *words, int count)
+static void merge(lane *words, int count, const char *ahead)
 {
     if (count <= REGISTERS) {
-        run_block(true, words, count);
+        run_block(true, words, count, ahead);
         return;
     }
     const int half = 1 << pp_floor_log2(count - 1);
@@ -58,20 +66,21 @@ static void merge(lane *words, int count)
         store(words + i, a);
         store(upper + i, b);
     }
-    merge(words, half);
-    merge(upper, count - half);
+    merge(words, half, ahead);
+    merge(upper, count - half, advance(ahead, half));
 }
 
-void PP_PER_ELEMENT(pp_bitonic_sort)(lane *words, int count)
+void PP_PER_ELEMENT(pp_bitonic_sort_ahead)(lane *words, int count, const char *soon,
+                                           const char *later)
 {
     if (count <= REGISTERS) {
-        run_block(false, words, count);
+        run_block(false, words, count, soon);
         return;
     }
     const int half = 1 << pp_floor_log2(count - 1);
     lane *upper = words + half * LANES;
-    PP_PER_ELEMENT(pp_bitonic_sort)(words, half);
-    PP_PER_ELEMENT(pp_bitonic_sort)(upper, count - half);
+    PP_PER_ELEMENT(pp_bitonic_sort_ahead)(words, half, soon, NULL);
+    PP_PER_ELEMENT(pp_bitonic_sort_ahead)(upper, count - half, advance(soon, half), NULL);
     /* The upper vectors stay reversed, which no later step minds. */
     for (int i = 0; i < (count - half) * LANES; i += LANES) {
         vec a = load(upper - LANES - i), b = swap_lanes(load(upper + i), LANES - 1);
@@ -79,6 +88,11 @@ void PP_PER_ELEMENT(pp_bitonic_sort)(lane *words, int count)
         store(upper - LANES - i, a);
         store(upper + i, b);
     }
-    merge(words, half);
-    merge(upper, count - half);
+    merge(words, half, later);
+    merge(upper, count - half, advance(later, half));
+}
+
+void PP_PER_ELEMENT(pp_bitonic_sort)(lane *words, int count)
+{
+    PP_PER_ELEMENT(pp_bitonic_sort_ahead)(words, count, NULL, NULL);
 }

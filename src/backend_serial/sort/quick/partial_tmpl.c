@@ -11,8 +11,11 @@
 #include "backend_serial/sort/quick/first_look.h"
 #include "backend_serial/sort/quick/two_way.h"
 
-/* Where few keys are wanted, a partition pays down to here. */
+/* Where the wanted places lie close together, a partition pays down to here. */
 enum { SPARSE_KEYS = 128 };
+
+/* So many fit a second-level cache, with their room. */
+enum { CACHED_KEYS = (256 << 10) / sizeof(lane) };
 
 static const pp_quicksort_kernels *const quicksort = &PP_PER_ELEMENT(pp_quicksort);
 
@@ -21,11 +24,29 @@ PP_INLINE pp_wanted take(pp_wanted *w, int64_t n)
     return pp_take_wanted(w, sizeof(lane), n);
 }
 
+PP_INLINE int64_t first_wanted(const pp_wanted *w)
+{
+    return w->places ? w->places[0] - w->first : 0;
+}
+
+PP_INLINE int64_t last_wanted(const pp_wanted *w)
+{
+    return w->places ? w->places[w->count - 1] - w->first : w->count - 1;
+}
+
 PP_INLINE void write_copies(pp_wanted *w, int64_t copies, lane key)
 {
     const pp_wanted own = take(w, copies);
-    if (own.count)
-        fill(own.out, own.count, key);
+    bare_key *to = (bare_key *)own.out, *const end = to + own.count;
+    /* The output has not been read, so no cache holds it. */
+    for (; end - to >= 2 * BATCH_KEYS; to += BATCH_KEYS) {
+        pp_prefetch_ahead(to, BATCH_KEYS * sizeof key);
+        PP_UNROLL
+        for (int i = 0; i < BATCH_KEYS; i += LANES)
+            store(to + i, splat(key));
+    }
+    if (to < end)
+        fill(to, end - to, key);
 }
 
 /* A range's keys are only read, unless they lie in its room. */
@@ -66,10 +87,8 @@ PP_NOINLINE lane aim(pp_encoding e, const range *r, const pp_wanted *w, const st
 {
     enum { MIDDLE = FEW_KEYS / 2, MARGIN = 2 };
     const int64_t stride = r->n / FEW_KEYS;
-    const int64_t first = w->places ? w->places[0] - w->first : 0;
-    const int64_t last = w->places ? w->places[w->count - 1] - w->first : w->count - 1;
-    const int64_t pick =
-        pp_min(last / stride + MARGIN, pp_clamp(first / stride - MARGIN, MIDDLE, FEW_KEYS - 1));
+    const int64_t pick = pp_min(last_wanted(w) / stride + MARGIN,
+                                pp_clamp(first_wanted(w) / stride - MARGIN, MIDDLE, FEW_KEYS - 1));
     if (pick == MIDDLE && r->n > NETWORK_KEYS)
         return s->last_low;
     _Alignas(vec) lane sample[FEW_KEYS];
@@ -80,14 +99,47 @@ PP_NOINLINE lane aim(pp_encoding e, const range *r, const pp_wanted *w, const st
 
 /* ---- Keys that are counted ---- */
 
-PP_INLINE int64_t count_keys(frequent_keys *f, int count, const bare_key *keys, int64_t n,
+enum {
+    /* The quicksort would partition so many values in place first, which costs less than it does
+     * into other memory. */
+    MAX_COUNTED = 4 * MAX_FREQUENT,
+    /* What one pass over a block leaves is still in the first cache for the next. */
+    COUNTED_BLOCK = 256 * LANES,
+};
+
+typedef struct counted_keys {
+    int count;
+    lane keys[MAX_COUNTED]; /* in the order wanted */
+    int64_t copies[MAX_COUNTED];
+} counted_keys;
+
+PP_INLINE void list_frequent(counted_keys *c, const frequent_keys *f)
+{
+    c->count = f->count;
+    memcpy(c->keys, f->keys, f->count * sizeof *f->keys);
+}
+
+/* Lists all the values in a sample, or none if they are too many. */
+PP_NOINLINE void list_values(counted_keys *c, pp_encoding e, const range *r)
+{
+    _Alignas(vec) lane sample[LARGE_SAMPLE];
+    draw_sample(r, sample, LARGE_SAMPLE);
+    sort_as_words(e, sample, LARGE_SAMPLE);
+    uint64_t ends = find_run_ends(sample, LARGE_SAMPLE);
+    for (c->count = 0; ends && __builtin_popcountll(ends) <= MAX_COUNTED; ends &= ends - 1)
+        c->keys[c->count++] = (lane)pp_key_of(e, sample[__builtin_ctzll(ends)]);
+}
+
+/* Counts up to `count` of the keys from `first` on, closes the others up, and returns how many
+ * those are. */
+PP_INLINE int64_t count_some(counted_keys *c, int first, int count, const bare_key *keys, int64_t n,
                              bare_key *others)
 {
     lane sought[MAX_FREQUENT];
     vec passed[MAX_FREQUENT];
     PP_UNROLL
     for (int k = 0; k < count; k++) {
-        sought[k] = f->keys[k < f->count ? k : 0];
+        sought[k] = c->keys[first + k < c->count ? first + k : first];
         passed[k] = splat(0);
     }
     int64_t at = 0, rest = 0;
@@ -119,43 +171,66 @@ PP_INLINE int64_t count_keys(frequent_keys *f, int count, const bare_key *keys, 
     PP_UNROLL
     for (int k = 0; k < count; k++) {
         const int64_t later = k + 1 < count ? (int64_t)sum_lanes(passed[k + 1]) : rest;
-        f->copies[k] = n - later;
+        c->copies[first + k] += n - later;
         n = later;
     }
     return rest;
 }
 
-/* Counts the frequent keys, and returns the range of the others, which it moves to the room. */
-PP_NOINLINE range count_frequent(pp_quicksorter *q, frequent_keys *f, range r, bare_key *room)
+/* Returns the range of the other keys, which it moves to the room. */
+PP_NOINLINE range count_keys(pp_quicksorter *q, counted_keys *c, range r, bare_key *room)
 {
     pp_note_method(q->call, "frequent keys");
-    /* Several keys are counted in lanes, which must not overflow. */
-    if ((uint64_t)r.n > LANE_MAX)
-        f->count = 1;
-    const int64_t rest = f->count == 1   ? count_keys(f, 1, r.keys, r.n, room)
-                         : f->count == 2 ? count_keys(f, 2, r.keys, r.n, room)
-                         : f->count <= 4 ? count_keys(f, 4, r.keys, r.n, room)
-                                         : count_keys(f, MAX_FREQUENT, r.keys, r.n, room);
+    memset(c->copies, 0, pp_divide_up(c->count, MAX_FREQUENT) * MAX_FREQUENT * sizeof *c->copies);
+    int64_t rest = 0;
+    for (int64_t at = 0; at < r.n; at += COUNTED_BLOCK) {
+        const bare_key *keys = r.keys + at;
+        bare_key *const others = room + rest;
+        int64_t n = pp_min(r.n - at, COUNTED_BLOCK);
+        for (int k = 0; k < c->count; k += MAX_FREQUENT, keys = others) {
+            const int left = c->count - k;
+            n = left == 1   ? count_some(c, k, 1, keys, n, others)
+                : left == 2 ? count_some(c, k, 2, keys, n, others)
+                : left <= 4 ? count_some(c, k, 4, keys, n, others)
+                            : count_some(c, k, MAX_FREQUENT, keys, n, others);
+        }
+        rest += n;
+    }
     return (range){room, rest, r.low, r.high, 0, r.nested_drops + 1, false};
 }
 
-/* Frequent keys `first` to `end` - 1 are the pivots of the rest. */
-static void select_around_frequent(pp_quicksorter *q, const range *rest, pp_wanted *w,
-                                   const frequent_keys *f, int first, int end)
+/* Counted keys `first` to `end` - 1 are the pivots of the rest. */
+static void select_around_counted(pp_quicksorter *q, const range *rest, pp_wanted *w,
+                                  const counted_keys *c, int first, int end)
 {
     if (!rest->n) {
         for (int k = first; k < end; k++)
-            write_copies(w, f->copies[k], f->keys[k]);
+            write_copies(w, c->copies[k], c->keys[k]);
     } else if (first == end) {
         select_range(q, *rest, take(w, rest->n), rest->keys);
     } else if (w->count) {
         const int k = (first + end) / 2;
         range high = *rest;
-        const range low = split(q, &high, (lane)pp_word_of(q->encoding, f->keys[k]), high.keys);
-        select_around_frequent(q, &low, w, f, first, k);
-        write_copies(w, f->copies[k], f->keys[k]);
-        select_around_frequent(q, &high, w, f, k + 1, end);
+        const range low = split(q, &high, (lane)pp_word_of(q->encoding, c->keys[k]), high.keys);
+        select_around_counted(q, &low, w, c, first, k);
+        write_copies(w, c->copies[k], c->keys[k]);
+        select_around_counted(q, &high, w, c, k + 1, end);
     }
+}
+
+/* Returns false if there is nothing to count. */
+PP_NOINLINE bool select_by_counts(pp_quicksorter *q, const range *r, const step *s, pp_wanted w,
+                                  bare_key *room)
+{
+    counted_keys c;
+    list_frequent(&c, &s->frequent);
+    if (!c.count && !s->has_window && r->keys != room && r->n >= LARGE_RANGE)
+        list_values(&c, q->encoding, r);
+    if (!c.count)
+        return false;
+    const range rest = count_keys(q, &c, *r, room);
+    select_around_counted(q, &rest, &w, &c, 0, c.count);
+    return true;
 }
 
 PP_NOINLINE void select_around_window(pp_quicksorter *q, range r, pp_wanted w, bare_key *room,
@@ -194,29 +269,74 @@ PP_INLINE void select_short(pp_quicksorter *q, const range *r, const pp_wanted *
         quicksort->sort_words(q, room, r->n, (pp_bounds){r->low, r->high});
         to = room;
     } else {
-        sort_by_network(q->encoding, r, to, count);
+        sort_by_network(q->encoding, r, to, count, q->next);
+        if (q->next)
+            q->next += r->n * sizeof(lane);
     }
     pp_write_wanted(*w, sizeof(lane), to);
+}
+
+PP_INLINE void swap_keys(bare_key *restrict a, bare_key *restrict b, int64_t n)
+{
+    for (int64_t i = 0; i < n; i++) {
+        const lane key = a[i];
+        a[i] = b[i];
+        b[i] = key;
+    }
+}
+
+/* For most of many keys, which would otherwise all pass through the room. The range is kept in two
+ * pieces: one fills the output, and only the excess lies in the room. */
+PP_NOINLINE void select_most(pp_quicksorter *q, range r, pp_wanted w, bare_key *room, step s)
+{
+    range most = {(bare_key *)w.out, w.count, r.low, r.high, 0, r.nested_drops, false};
+    int64_t excess = r.n - w.count;
+    int64_t lows = partition_into(q, s.last_low, r.keys, most.n, most.keys);
+    int64_t excess_lows = partition_into(q, s.last_low, r.keys + most.n, excess, room);
+    for (;;) {
+        const int64_t before = most.n + excess, highs = most.n - lows;
+        if (excess_lows <= highs) {
+            swap_keys(most.keys + lows, room, excess_lows);
+            lows += excess_lows;
+            if (lows)
+                quicksort->sort_words(q, most.keys, lows, (pp_bounds){most.low, s.last_low});
+            most.keys += lows;
+            most.n -= lows;
+            most.low = s.last_low + 1;
+        } else {
+            excess = excess_lows - highs;
+            memcpy(most.keys + lows, room + excess, highs * sizeof(lane));
+            most.high = s.last_low;
+        }
+        if (most.n <= CACHED_KEYS || most.n + excess > before - before / 8 || most.low == most.high)
+            break;
+        plan_step(q->encoding, &most, &s);
+        if (s.frequent.count || s.has_window)
+            break;
+        lows = partition(q, s.last_low, most.keys, most.n);
+        excess_lows = partition(q, s.last_low, room, excess);
+    }
+    memcpy(room + excess, most.keys, most.n * sizeof(lane));
+    w = (pp_wanted){(char *)most.keys, most.n, NULL, 0};
+    select_range(q, (range){room, most.n + excess, most.low, most.high, 0, r.nested_drops, false},
+                 w, room);
 }
 
 static void select_range(pp_quicksorter *q, range r, pp_wanted w, bare_key *room)
 {
     while (w.count) {
-        const bool is_sparse = w.count < r.n / 4;
+        const bool is_sparse = last_wanted(&w) - first_wanted(&w) < r.n / 4;
         const bool is_short = r.n <= (is_sparse ? SPARSE_KEYS : NETWORK_KEYS);
         step s;
         if (r.is_lopsided && !is_short)
             tighten_bounds(q->encoding, &r);
         if (r.low == r.high) {
-            fill(w.out, w.count, pp_key_of(q->encoding, r.low));
+            write_copies(&w, r.n, (lane)pp_key_of(q->encoding, r.low));
             return;
         }
         plan_step(q->encoding, &r, &s);
-        if (s.frequent.count) {
-            const range rest = count_frequent(q, &s.frequent, r, room);
-            select_around_frequent(q, &rest, &w, &s.frequent, 0, s.frequent.count);
+        if ((s.frequent.count || s.has_few_values) && select_by_counts(q, &r, &s, w, room))
             return;
-        }
         if (s.has_window) {
             select_around_window(q, r, w, room, s.window);
             return;
@@ -225,10 +345,19 @@ static void select_range(pp_quicksorter *q, range r, pp_wanted w, bare_key *room
             select_short(q, &r, &w, room);
             return;
         }
+        if (r.keys != room && !w.places && w.count < r.n &&
+            w.count > pp_max(r.n / 2, CACHED_KEYS)) {
+            select_most(q, r, w, room, s);
+            return;
+        }
         const lane last_low = r.is_lopsided ? r.low + (r.high - r.low) / 2
                               : is_sparse   ? aim(q->encoding, &r, &w, &s)
                                             : s.last_low;
-        if (pp_wants_all(&w, r.n)) {
+        const bool is_narrow = LANE_BITS == 64 && s.sampled_span <= UINT32_MAX;
+        /* The network hides the wait for the output's memory, but a count does not. Keys that leave
+         * the caches need not visit the room first. */
+        if (pp_wants_all(&w, r.n) &&
+            (s.has_few_values || is_narrow || (r.keys != room && r.n > CACHED_KEYS))) {
             const range low = split(q, &r, last_low, (bare_key *)w.out);
             quicksort->sort_words(q, low.keys, low.n, (pp_bounds){low.low, low.high});
             quicksort->sort_words(q, r.keys, r.n, (pp_bounds){r.low, r.high});
@@ -300,10 +429,12 @@ PP_INLINE bool counts_first(pp_quicksorter *q, range r, pp_wanted w, bare_key *r
         f.count = f.keys[k] && is_tie(f.keys[k]) ? 0 : f.count;
     if (!f.count)
         return false;
-    const range rest = count_frequent(q, &f, r, room);
+    counted_keys c;
+    list_frequent(&c, &f);
+    const range rest = count_keys(q, &c, r, room);
     if (has_odd_ties(rest.keys, rest.n))
         return false;
-    select_around_frequent(q, &rest, &w, &f, 0, f.count);
+    select_around_counted(q, &rest, &w, &c, 0, c.count);
     return true;
 }
 

@@ -80,6 +80,13 @@ static inline const pp_quicksort_kernels *pp_get_quicksort(size_t key_size)
 void PP_PER_ISA(pp_bitonic_sort_u32)(uint32_t *words, int count);
 void PP_PER_ISA(pp_bitonic_sort_u64)(uint64_t *words, int count);
 void PP_PER_ISA(pp_bitonic_sort_f64)(uint64_t *words, int count);
+
+/* The same, while they prefetch as many vectors from each place that is not null. They ask for a
+ * block's worth at a time, since more at once would hold up the network. */
+typedef void pp_network_u32(uint32_t *words, int count, const char *soon, const char *later);
+typedef void pp_network_u64(uint64_t *words, int count, const char *soon, const char *later);
+pp_network_u32 PP_PER_ISA(pp_bitonic_sort_ahead_u32);
+pp_network_u64 PP_PER_ISA(pp_bitonic_sort_ahead_u64), PP_PER_ISA(pp_bitonic_sort_ahead_f64);
 #endif
 
 #endif

@@ -149,7 +149,7 @@ PP_INLINE bool finish(pp_quicksorter *q, range *r, step *s)
     else if (r->n <= REGISTER_KEYS)
         sort_in_registers(q->encoding, false, r->keys, (int)r->n);
     else if (r->n <= NETWORK_KEYS)
-        sort_by_network(q->encoding, r, r->keys, (int)r->n);
+        sort_by_network(q->encoding, r, r->keys, (int)r->n, NULL);
     else
         return false;
     return true;

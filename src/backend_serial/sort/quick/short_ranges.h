@@ -127,7 +127,7 @@ PP_INLINE void sort_vectors(pp_encoding e, bool keeps_ties, const bare_key *keys
     }
     const int64_t nan_count = keeps_ties ? take_nans(v, vectors, nans) : 0;
     recode(e, keeps_ties, v, vectors, false);
-    sort_registers(v, vectors);
+    sort_registers(v, vectors, out.are_all ? NULL : (const char *)out.to + PP_PREFETCH_BYTES);
     recode(e, keeps_ties, v, vectors, true);
     PP_UNROLL
     for (int i = 0; i < vectors; i++) {
@@ -168,9 +168,10 @@ PP_INLINE void sort_registers_into(pp_encoding e, bool keeps_ties, const bare_ke
         sort_vectors(e, keeps_ties, keys, n, out, 16, 12);
 }
 
-/* Writes the first `count` of the sorted keys. Words are copied to whole vectors. If their span
- * allows, a bias makes them positive doubles. */
-PP_NOINLINE void sort_by_network(pp_encoding e, const range *r, bare_key *to, int count)
+/* Writes the first `count` of the sorted keys, and prefetches `next` unless it is null. Words are
+ * copied to whole vectors. If their span allows, a bias makes them positive doubles. */
+PP_NOINLINE void sort_by_network(pp_encoding e, const range *r, bare_key *to, int count,
+                                 const char *next)
 {
     _Alignas(vec) lane words[NETWORK_KEYS];
     const uint64_t least_normal = UINT64_C(1) << 52;
@@ -179,16 +180,17 @@ PP_NOINLINE void sort_by_network(pp_encoding e, const range *r, bare_key *to, in
     const lane bias = (lane)(as_doubles ? least_normal - r->low : 0);
     const int n = (int)r->n, last = (n - 1) & -LANES;
     const bare_key *keys = r->keys;
+    const char *const output = to != keys && 4 * count > n ? (const char *)to : NULL;
     for (int i = 0; i < last; i += LANES)
         store(words + i, words_of(e, load(keys + i)) + bias);
     const vec padding = keys_of_words(e, splat(r->high));
     store(words + last, words_of(e, load_first(keys + last, n - last, padding)) + bias);
 #if PREFERS_DOUBLES
     if (as_doubles)
-        PP_PER_ISA(pp_bitonic_sort_f64)(words, last / LANES + 1);
+        PP_PER_ISA(pp_bitonic_sort_ahead_f64)(words, last / LANES + 1, output, next);
     else
 #endif
-        PP_PER_ELEMENT(pp_bitonic_sort)(words, last / LANES + 1);
+        PP_PER_ELEMENT(pp_bitonic_sort_ahead)(words, last / LANES + 1, output, next);
     const int end = (count - 1) & -LANES;
     for (int i = 0; i < end; i += LANES)
         store(to + i, keys_of_words(e, load(words + i) - bias));
