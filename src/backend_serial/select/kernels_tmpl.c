@@ -197,27 +197,31 @@ PP_INLINE uint64_t find_places(lane flip, const key *keys, int n, lane k, lane *
     return wanted & pp_all_flags(n);
 }
 
+PP_INLINE void write_result(const pp_partial_sort_args *args, int64_t at, key own, int64_t position)
+{
+    const pp_positions index = args->index;
+    if (args->out_keys)
+        ((key *)args->out_keys)[at] = own;
+    if (index.size)
+        pp_set_index(index.data, index.size, at, position + index.base);
+}
+
 PP_INLINE void write_firsts(lane flip, const pp_partial_sort_args *args, int64_t segment,
                             int64_t begin, const key *keys, const int64_t *positions, int n)
 {
     _Alignas(vec) lane places[FEW];
-    const lane k = (lane)pp_min(args->k, n);
-    /* A constant length unrolls the loops. */
-    uint64_t wanted = n == 2   ? find_places(flip, keys, 2, k, places)
-                      : n == 3 ? find_places(flip, keys, 3, k, places)
-                      : n == 4 ? find_places(flip, keys, 4, k, places)
-                               : find_places(flip, keys, n, k, places);
-    key *const out = args->out_keys;
-    const pp_positions index = args->index;
+    uint64_t wanted = find_places(flip, keys, n, (lane)pp_min(args->k, n), places);
     const int64_t to = segment * args->k;
+    if (!positions && args->k >= n) {
+        PP_UNROLL_4
+        for (int i = 0; i < n; i++)
+            write_result(args, to + (int64_t)places[i], keys[i], begin + i);
+        return;
+    }
     while (wanted) {
         const int i = pp_take_flag(&wanted);
-        const int64_t at = to + (int64_t)places[i];
-        if (out)
-            out[at] = keys[i];
-        if (index.size)
-            pp_set_index(index.data, index.size, at,
-                         begin + index.base + (positions ? positions[i] : i));
+        write_result(args, to + (int64_t)places[i], keys[i],
+                     begin + (positions ? positions[i] : i));
     }
 }
 
@@ -236,11 +240,16 @@ static int64_t write_short(uint64_t flip, const pp_partial_sort_args *shared,
         end = pp_segment_start(segments, s + 1);
         if (end - begin > longest)
             break;
-        if (end == begin)
-            continue;
         const key *const keys = (const key *)args.keys + begin;
         pp_prefetch_ahead(keys, 1);
-        write_firsts((lane)flip, &args, s, begin, keys, NULL, (int)(end - begin));
+        /* A constant length unrolls the loops. */
+        switch (end - begin) {
+        case 0: break;
+        case 2: write_firsts((lane)flip, &args, s, begin, keys, NULL, 2); break;
+        case 3: write_firsts((lane)flip, &args, s, begin, keys, NULL, 3); break;
+        case 4: write_firsts((lane)flip, &args, s, begin, keys, NULL, 4); break;
+        default: write_firsts((lane)flip, &args, s, begin, keys, NULL, (int)(end - begin));
+        }
     }
     return s;
 }

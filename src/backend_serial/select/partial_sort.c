@@ -38,9 +38,10 @@ static int longest_few(const pp_partial_plan *p)
 {
     if (p->are_bare)
         return PP_TINY_ITEMS;
-    return (int)pp_min(p->keys.kernels->few, p->index_size && p->k <= 4           ? 32
-                                             : p->keys.keys.size < 8 || p->k < 12 ? 16
-                                                                                  : 15);
+    const int longest = p->index_size && p->k <= 4 ? 32 : 16;
+    /* The leaf moves a full vector of 64-bit keys by shuffles. */
+    const bool prefers_leaf = p->keys.keys.size == sizeof(uint64_t) && p->k >= 12;
+    return (int)pp_min(p->keys.kernels->few, longest - prefers_leaf);
 }
 
 /* ---- The sorts ---- */

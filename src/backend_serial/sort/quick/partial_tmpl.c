@@ -3,7 +3,7 @@
  *
  * It takes the quicksort's steps, so it has the same worst case, and for a few places its time is
  * linear. Nothing is copied for its own sake: a key leaves the source in the first step, and
- * reaches the output in the first one after all of its range is known to be wanted.
+ * reaches the output in another, mostly the last.
  */
 #define LANE_BITS PP_BITS
 #include "backend_serial/sort/quick/partial.h"
