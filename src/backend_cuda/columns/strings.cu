@@ -8,9 +8,19 @@ namespace pp
 namespace
 {
 
+// For whole warps. A thread would wait for each sector of its string in turn, so if the warp's
+// strings lie together, they are asked for at once.
+PP_DEVICE void prefetch_together(String own)
+{
+    const uintptr_t end = __shfl_sync(all_lanes, own.start + own.length, warp_size - 1);
+    if (lane_id() == 0 && end - own.start <= warp_size * head_bytes)
+        prefetch_to_l2(reinterpret_cast<const void *>(own.start), end - own.start);
+}
+
 // For whole warps.
 PP_DEVICE uint64_t prefixed_word(const Strings &strings, const pp_prefixes *prefixes, String own)
 {
+    prefetch_together(own);
     const int k =
         pp_search_trie(prefixes, reinterpret_cast<const uint8_t *>(own.start), own.length);
     const String prefix = {uintptr_t(strings.column.data) + prefixes->list[k].offset,

@@ -52,15 +52,30 @@ PP_PORTABLE bool pp_skips_prefixes(const pp_prefixes *prefixes)
     return prefixes && prefixes->count;
 }
 
+/* A GPU would load each member by itself. */
+PP_PORTABLE pp_trie_node pp_node_at(const pp_prefixes *prefixes, int k)
+{
+#ifdef __CUDA_ARCH__
+    const uint2 bits = ((const uint2 *)prefixes->nodes)[k];
+    const pp_trie_node node = {(int32_t)bits.x, (uint16_t)bits.y, (uint8_t)(bits.y >> 16),
+                               (uint8_t)(bits.y >> 24)};
+    return node;
+#else
+    return prefixes->nodes[k];
+#endif
+}
+
 /* Returns the number of the prefix. Several levels often test one byte, which is read only once. */
 PP_PORTABLE int pp_search_trie(const pp_prefixes *prefixes, const uint8_t *string, int64_t length)
 {
-    pp_trie_node node = prefixes->nodes[0];
+    const int32_t end = length < INT32_MAX ? (int32_t)length : INT32_MAX;
+    pp_trie_node node = pp_node_at(prefixes, 0);
     int byte = -1;
     for (int32_t level = 0, depth = -1; level < prefixes->levels; level++) {
-        if (node.depth > depth)
-            depth = node.depth, byte = length > depth ? string[depth] : -1;
-        node = prefixes->nodes[node.left + (byte >= node.threshold)];
+        if (node.depth > depth && node.depth < end)
+            byte = string[node.depth];
+        depth = node.depth > depth ? node.depth : depth;
+        node = pp_node_at(prefixes, node.left + (depth < end && byte >= node.threshold));
     }
     return node.prefix;
 }
