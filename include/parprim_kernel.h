@@ -160,7 +160,10 @@ typedef struct parprim_definition {
     void (*run_planes[2])(const parprim_binding *binding, int64_t begin, int64_t end, void *out);
     void (*pair_planes[2])(char *out, const char *in);
 
-    void *reserved[8];
+    /* `run` for a processor with AVX-512, or null. */
+    void (*wide_run)(const parprim_binding *binding, int64_t begin, int64_t end, void *out);
+
+    void *reserved[7];
 } parprim_definition;
 
 /* A kernel or a map with its arguments, which follow this struct. */

@@ -181,7 +181,7 @@ template <class T> struct parprim_temporary_ {
     };
 #define PARPRIM_IS_SAFE_(name) (name##_parprim_hazards_ != PARPRIM_UNSAFE_)
 
-/* A reduce on planes runs out of cycles before memory does, so its loops have twins for AVX-512. */
+/* Loops of narrow vectors run out of cycles before memory does, so they have twins for AVX-512. */
 #if !defined(__x86_64__) || !defined(__OPTIMIZE__) || defined(__OPTIMIZE_SIZE__)
 #define PARPRIM_HAS_WIDE_ 0
 #define PARPRIM_WIDE_RUNNER_ PARPRIM_VECTOR_RUNNER_
@@ -350,13 +350,17 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     T parprim_item_ = call;                                                                        \
     PARPRIM_MOVE_(PARPRIM_STORE_, T, parprim_item_, parprim_out_, parprim_j_)
 
-/* The two forms of `run`, of which only the chosen one is compiled. */
+/* The forms of `run`, of which only the chosen ones are compiled. */
 #define PARPRIM_RUNS_(T, use, name, parameters)                                                    \
     PARPRIM_LOOP_(PARPRIM_RUNNER_, run, T, T, use, parprim_count_, name, parameters)               \
-    PARPRIM_LOOP_(PARPRIM_VECTOR_RUNNER_, vector_run, T, T, use, parprim_count_, name, parameters)
+    PARPRIM_LOOP_(PARPRIM_VECTOR_RUNNER_, vector_run, T, T, use, parprim_count_, name, parameters) \
+    PARPRIM_LOOP_(PARPRIM_WIDE_RUNNER_, wide_run, T, T, use, parprim_count_, name, parameters)
+#define PARPRIM_IS_SAFE_RUN_(T, name) (PARPRIM_IS_SAFE_(name) && !PARPRIM_STORE_HAZARDS_(T, "n"))
 #define PARPRIM_CHOSEN_RUN_(T, name)                                                               \
-    PARPRIM_TARGET_FUSES_ && PARPRIM_IS_SAFE_(name) && !PARPRIM_STORE_HAZARDS_(T, "n")             \
+    PARPRIM_TARGET_FUSES_ && PARPRIM_IS_SAFE_RUN_(T, name)                                         \
         ? name##_parprim_vector_run_ : name##_parprim_run_
+#define PARPRIM_WIDE_RUN_(T, name)                                                                 \
+    PARPRIM_HAS_WIDE_ && PARPRIM_IS_SAFE_RUN_(T, name) ? name##_parprim_wide_run_ : 0
 
 #define PARPRIM_RUN_PLANES_(Runner, run, T, name, parameters)                                      \
     PARPRIM_LOOP_(Runner, run, T, char, PARPRIM_TO_PLANES_, PARPRIM_TILE_ITEMS_(T), name, parameters)
@@ -403,7 +407,8 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     PARPRIM_INDEXED_(void, name, parameters, text, __VA_ARGS__)                                    \
     PARPRIM_RUNS_(char, PARPRIM_FOR_EFFECT_, name, parameters)                                     \
     PARPRIM_DEFINE_(PARPRIM_IS_KERNEL, char, name, parameters, text, name##_parprim_arguments_,    \
-                    name##_parprim_count_, PARPRIM_CHOSEN_RUN_(int, name), 0, 0, {0}, {0})         \
+                    name##_parprim_count_, PARPRIM_CHOSEN_RUN_(int, name), 0, 0, {0}, {0},         \
+                    PARPRIM_WIDE_RUN_(int, name))                                                  \
     PARPRIM_FUNCTION_ parprim_status name(const parprim_policy *parprim_policy_, int64_t n         \
                                           PARPRIM_EACH_(PARPRIM_FORMAL_, parameters))              \
     {                                                                                              \
@@ -421,7 +426,7 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     PARPRIM_RUN_PLANES_(PARPRIM_WIDE_RUNNER_, wide_planes, T, name, parameters)                    \
     PARPRIM_DEFINE_(PARPRIM_IS_MAP, T, name, parameters, text, name##_parprim_arguments_,          \
                     name##_parprim_count_, PARPRIM_CHOSEN_RUN_(T, name), 0, 0,                     \
-                    PARPRIM_PLANE_LOOPS_(T, name, 2), {0})                                         \
+                    PARPRIM_PLANE_LOOPS_(T, name, 2), {0}, PARPRIM_WIDE_RUN_(T, name))             \
     PARPRIM_FUNCTION_ T const *name##_parprim_bind_(                                               \
         void *parprim_storage_, int64_t n PARPRIM_EACH_(PARPRIM_FORMAL_, parameters))              \
     {                                                                                              \
@@ -482,7 +487,7 @@ PARPRIM_FUNCTION_ int64_t parprim_limit_(parprim_wide_ parprim_count_)
     PARPRIM_END_                                                                                   \
     PARPRIM_DEFINE_(PARPRIM_IS_OPERATOR, T, name, parameters, text, parprim_binding, 0, 0,         \
                     name##_parprim_pair_, name##_parprim_sweep_, {0},                              \
-                    PARPRIM_PLANE_LOOPS_(T, name, 1))
+                    PARPRIM_PLANE_LOOPS_(T, name, 1), 0)
 
 /* ---- Atomics ----
  *

@@ -20,6 +20,8 @@ PARPRIM_KERNEL(axpy, (value(double, a), in(double, x, n), inout(double, y, n), i
         parprim_atomic_add(calls, 1);
 )
 
+PARPRIM_KERNEL(add_square, (in(double, x, n), inout(double, y, n)), y[i] += x[i] * x[i];)
+
 PARPRIM_MAP(double, absorbed, (value(double, big), in(double, x, n)), return (x[i] + big) - big;)
 PARPRIM_MAP(double, squared, (uses(pairs), in(double, x, n), in(double, y, n)),
     return square_plus(x[i], y[i]);
@@ -133,6 +135,9 @@ int main(void)
            parprim_reduce(NULL, PARPRIM_MIN, PARPRIM_OF(remainder_of, N, x, y), N, &result),
            &result, (UINT64_C(1023) - 60) << 52);
     expect("axpy", axpy(NULL, N, a, x, y, &calls), y + N / 2, 0);
+    for (int i = 0; i < N; i++)
+        y[i] = -(1 + 2 * tiny);
+    expect("add_square", add_square(NULL, N, x, y), y + N / 2, 0);
     expect("absorbed",
            parprim_reduce(NULL, PARPRIM_SUM, PARPRIM_OF(absorbed, N, 1e30, x), N, &result), &result,
            0);

@@ -13,8 +13,10 @@ typedef struct pp_map_buffer {
     _Alignas(PP_CACHE_LINE) char bytes[PP_MAP_BLOCK_BYTES];
 } pp_map_buffer;
 
-/* In user/streams.c. Writes items begin to end - 1, and fetches the map's arrays ahead. */
-void pp_run_map(const parprim_binding *map, size_t size, int64_t begin, int64_t end, char *out);
+/* In user/streams.c. Runs a kernel or a map on indices begin to end - 1. A map's items go to `out`.
+ * The arrays are fetched ahead if `n` of their items would not stay in a cache. */
+void pp_run_streaming(const parprim_binding *binding, int64_t n, int64_t begin, int64_t end,
+                      char *out);
 
 /* Items begin to end - 1, of `size` bytes each: where they lie, or in `buffer`. */
 static inline const void *pp_read_items(void *buffer, const void *array, size_t size, int64_t begin,
@@ -23,7 +25,7 @@ static inline const void *pp_read_items(void *buffer, const void *array, size_t 
     const parprim_binding *const map = pp_map_of(array);
     if (!map)
         return (const char *)array + begin * size;
-    pp_run_map(map, size, begin, end, buffer);
+    pp_run_streaming(map, map->n, begin, end, buffer);
     return buffer;
 }
 

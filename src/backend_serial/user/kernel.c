@@ -4,9 +4,9 @@
  * that the definition's last run took for each index. */
 #include <time.h>
 
+#include "backend_serial/common/map.h"
 #include "backend_serial/common/slots.h"
 #include "backend_serial/simd/integer.h"
-#include "core/map.h"
 
 /* Several times what it costs to wake a thread. */
 enum { GRAIN_PICOSECONDS = 8 * 1000 * 1000 };
@@ -24,7 +24,7 @@ static void run_part(void *argument, pp_part part)
     const parprim_definition *const definition = args->binding->definition;
     void *const out = args->out ? (char *)args->out + part.begin * definition->item.size : NULL;
     const int64_t start = part.begin ? 0 : nanoseconds();
-    definition->run(args->binding, part.begin, part.end, out);
+    pp_run_streaming(args->binding, part.end - part.begin, part.begin, part.end, out);
     if (!part.begin)
         __atomic_store_n(definition->state + PP_STATE_PICOSECONDS,
                          1 + (nanoseconds() - start) * 1000 / part.end, __ATOMIC_RELAXED);

@@ -27,7 +27,7 @@ static void add_streams_of(pp_streams *streams, const parprim_binding *map)
     const int64_t *count = counts;
     map->definition->count(map, counts);
     for (const parprim_parameter *p = map->definition->parameters; p->role; p++) {
-        if (p->role != PARPRIM_IN || *count++ != map->n)
+        if (p->role == PARPRIM_VALUE || p->role == PARPRIM_USES || *count++ != map->n)
             continue;
         const void *data;
         memcpy((void *)&data, (const char *)map + p->offset, sizeof data);
@@ -49,20 +49,22 @@ void pp_find_streams(pp_streams *streams, const void *array, size_t size, int64_
         streams->count = 0;
 }
 
-void pp_run_map(const parprim_binding *map, size_t size, int64_t begin, int64_t end, char *out)
+void pp_run_streaming(const parprim_binding *binding, int64_t n, int64_t begin, int64_t end,
+                      char *out)
 {
+    pp_user_loop *const run = pp_loop_of(binding->definition);
+    const size_t size = binding->definition->item.size;
     pp_streams streams;
-    pp_find_streams(&streams, pp_handle_of(map), size,
-                    end - begin > LEAST_PIECE_ITEMS ? map->n : 0);
+    pp_find_streams(&streams, pp_handle_of(binding), size, end - begin > LEAST_PIECE_ITEMS ? n : 0);
     if (!streams.count) {
-        map->definition->run(map, begin, end, out);
+        run(binding, begin, end, out);
         return;
     }
     const int64_t items = pp_max(PIECE_BYTES / (int64_t)streams.item_bytes, LEAST_PIECE_ITEMS);
     const int64_t piece = INT64_C(1) << pp_floor_log2(items);
-    for (int64_t at = begin; at < end; at += piece) {
-        const int64_t n = pp_min(piece, end - at);
-        pp_fetch_ahead(&streams, at, n);
-        map->definition->run(map, at, at + n, out + (at - begin) * size);
+    for (int64_t at = begin, next; at < end; at = next) {
+        next = at + pp_min(piece, end - at);
+        pp_fetch_ahead(&streams, at, next - at);
+        run(binding, at, next, out ? out + (at - begin) * size : NULL);
     }
 }

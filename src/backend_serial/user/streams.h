@@ -4,6 +4,7 @@
 #define PP_SERIAL_STREAMS_H
 
 #include "backend_serial/common/map.h"
+#include "backend_serial/simd/isa.h"
 #include "backend_serial/simd/template.h"
 
 /* The arrays of an input that are likely to be read in order and from memory, an item of each for
@@ -16,6 +17,15 @@ typedef struct pp_streams {
         size_t size;
     } each[PARPRIM_MAX_PARAMETERS];
 } pp_streams;
+
+typedef void pp_user_loop(const parprim_binding *binding, int64_t begin, int64_t end, void *out);
+
+/* The loop of a kernel or a map that suits this processor. */
+static inline pp_user_loop *pp_loop_of(const parprim_definition *definition)
+{
+    return pp_chosen_isa == PP_AVX512 && definition->wide_run ? definition->wide_run
+                                                              : definition->run;
+}
 
 /* For an array of n items of `size` bytes, or a map. */
 void pp_find_streams(pp_streams *streams, const void *array, size_t size, int64_t n);

@@ -13,7 +13,7 @@ static void choose_loops(pp_subtree_plan *plan)
     const parprim_definition *const op = plan->op, *const map =
                                                        plan->map ? plan->map->definition : NULL;
     const size_t word = op->item.alignment;
-    plan->run = map ? map->run : NULL;
+    plan->run = map ? pp_loop_of(map) : NULL;
     plan->pair_planes = NULL;
     for (int is_wide = 0; is_wide <= (pp_chosen_isa == PP_AVX512); is_wide++) {
         const bool has_planes = map && map->run_planes[is_wide] && map->item.alignment == word;

@@ -11,7 +11,7 @@ typedef struct pp_subtree_plan {
     const parprim_definition *op;
     const void *in;
     const parprim_binding *map;
-    void (*run)(const parprim_binding *map, int64_t begin, int64_t end, void *out);
+    pp_user_loop *run;
     /* If it is null, a tile is a plain array, and a word is a whole item. */
     void (*pair_planes)(char *out, const char *in);
     size_t word, tile_bytes;

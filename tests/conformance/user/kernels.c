@@ -72,6 +72,24 @@ Test(kernels, may_loop_return_and_share_with_the_host)
     expect_array(arrays, "steps");
 }
 
+/* clang-format off */
+PARPRIM_KERNEL(count_visits, (in(uint8_t, marks, 1), value(int, scale), inout(int64_t, visits, n)),
+    visits[i] += scale * i + *marks;
+)
+/* clang-format on */
+
+/* A CPU runs such a loop in short pieces, and prefetches between them. */
+Test(kernels, visit_each_index_of_a_long_array_once)
+{
+    const int64_t n = by_size(MI / 2, 2 * MI, 20 * MI) + any_size(999);
+    int64_t *const visits = place(arrays, NULL, n, sizeof *visits);
+    assert_ok(parprim_sequence(NULL, visits, n, 0));
+    for (int64_t i = 0; i < n; i++)
+        ((int64_t *)arrays->expected)[i] = 4 * i + 7;
+    assert_ok(count_visits(NULL, n, place(arrays + 1, &(uint8_t){7}, 1, 1), 3, visits));
+    expect_array(arrays, "visits");
+}
+
 /* ---- C that standard C++ spells otherwise ---- */
 
 /* In C, abs of a float is an int, and the GPU must agree. */
