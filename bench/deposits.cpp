@@ -15,9 +15,11 @@ namespace
 
 /* ---- Indices ---- */
 
-enum class Pattern : uint8_t { random, sorted, equal, zipf, cancelling };
+enum class Pattern : uint8_t { random, sorted, streams, equal, zipf, cancelling };
 
 struct FillIndices {
+    static constexpr int64_t streams = 4; /* each sorted, which take turns */
+
     int32_t *index;
     int64_t n, bins;
     Pattern pattern;
@@ -27,6 +29,7 @@ struct FillIndices {
         const Numbers random = {Numbers::below, bins};
         switch (pattern) {
         case Pattern::sorted: return i * bins / n;
+        case Pattern::streams: return (i + i % streams * n) * bins / (streams * n);
         case Pattern::equal: return bins / 2;
         case Pattern::zipf:
             return permuted(int64_t(integer_key(Distribution::zipf, 32, i, bins)) - 1, bins);
@@ -143,20 +146,24 @@ Call array_reduction(const AddAtomically<T, In> job, int64_t n, int64_t bins, in
     };
 }
 
+/* Whom parprim is timed beside. A search needs one peer that is quick on any indices. */
+enum class Field : uint8_t { with_peers, with_one_loop, alone };
+
 template <class T, class In>
-void time_loops(Contest &c, const Work &w, In in, Output output)
+void time_loops(Contest &c, const Work &w, In in, Field field, Output output)
 {
     const AddAtomically<T, In> job = {in, w.items.as<int32_t>(), w.out.as<T>()};
-    if (c.place.on_gpu || w.threads > 1)
+    const bool has_copies = !c.place.on_gpu && w.threads * w.n_out <= 4 * w.n;
+    const bool has_atomics =
+        field == Field::with_peers ? c.place.on_gpu || w.threads > 1 : !has_copies;
+    if (has_atomics)
         c.time_peer("atomics", Call([&](int64_t) { c.place.for_each(w.n, job, w.threads); }),
                     output);
-    if (!c.place.on_gpu && w.threads * w.n_out <= 4 * w.n)
+    if (has_copies)
         c.time_peer("array-reduction", array_reduction(job, w.n, w.n_out, w.threads), output);
 }
 
 /* ---- Cases ---- */
-
-enum class Field : uint8_t { with_peers, alone };
 
 /* The outputs are cleared outside the time, which favours the loops over a histogram. */
 void make_outputs(Contest &c, Work &w, parprim_type type)
@@ -186,7 +193,7 @@ void histogram(Contest &c, Work &w, Field field)
         return;
     for (const Peer *peer : peers<Work>())
         c.time_peer(*peer, w);
-    time_loops<uint32_t>(c, w, Ones(), Output::same);
+    time_loops<uint32_t>(c, w, Ones(), field, Output::same);
 }
 
 template <class T>
@@ -207,8 +214,8 @@ void scatter_reduce(Contest &c, Work &w, Field field)
     make_outputs(c, w, w.values.type);
     expect_sums(c, w);
     time_scatter_reduce<T>(c, w);
-    if (field == Field::with_peers)
-        time_loops<T>(c, w, w.values.as<const T>(), Output::same);
+    if (field != Field::alone)
+        time_loops<T>(c, w, w.values.as<const T>(), field, Output::same);
 }
 
 /* Items over 2,000 binades that cancel within each output, which no estimate settles. */
@@ -223,7 +230,7 @@ void scatter_cancelling(Contest &c, int64_t n, int64_t bins)
         return c.place.sum(bins, AddBits{w.out}) == bit_cast<uint64_t>(FillCancelling::total);
     };
     time_scatter_reduce<double>(c, w);
-    time_loops<double>(c, w, w.values.as<const double>(), Output::unrelated);
+    time_loops<double>(c, w, w.values.as<const double>(), Field::with_peers, Output::unrelated);
 }
 
 void add_call(Catalogue &catalogue, const std::string &name, Op op,
@@ -231,6 +238,7 @@ void add_call(Catalogue &catalogue, const std::string &name, Op op,
 {
     static const std::pair<const char *, Pattern> patterns[] = {{"random", Pattern::random},
                                                                 {"sorted", Pattern::sorted},
+                                                                {"streams", Pattern::streams},
                                                                 {"zipf", Pattern::zipf},
                                                                 {"equal", Pattern::equal}};
     const int64_t n = catalogue.options.items;
@@ -248,7 +256,7 @@ void add_call(Catalogue &catalogue, const std::string &name, Op op,
                    [=](Contest &c, const keygen_recipe &recipe, bool) {
                        Work w = work_for(c, op, std::min(n, 16 * Mi), bins);
                        generate_indices(c, w, recipe);
-                       measure(c, w, Field::alone);
+                       measure(c, w, c.place.on_gpu ? Field::alone : Field::with_one_loop);
                    });
     }
 }
