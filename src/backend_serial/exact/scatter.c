@@ -25,8 +25,8 @@ parprim_status pp_take_tables(pp_call *call, pp_tables *tables, const pp_index_a
     tables->bins = pp_index_bound(index);
     const int64_t room = pp_min(COPIED_BYTES / cell_size, index->n / count / ITEMS_PER_COPY);
     tables->copies_log2 = pp_floor_log2(pp_clamp(room / (int64_t)tables->bins, 1, PP_MOST_COPIES));
-    tables->has_window = !tables->copies_log2 && cell_size < sizeof(pp_sum_cell) &&
-                         index->n / count / ITEMS_PER_COPY >= PP_WINDOW_COPIES;
+    tables->has_hot_cells =
+        1 << tables->copies_log2 < PP_MOST_COPIES / 2 && index->n / count >= PP_PLACES_BLOCK;
     const size_t cells = pp_count_cells(tables);
     tables->page_bits = (int)pp_max(
         PP_MIN_PAGE_BITS, pp_excess_bits(tables->bins - 1, pp_floor_log2(PP_TABLE_PAGES)));

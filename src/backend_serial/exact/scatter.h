@@ -2,6 +2,8 @@
 #ifndef PP_SCATTER_H
 #define PP_SCATTER_H
 
+#include <stdatomic.h>
+
 #include "backend_serial/common/validate_indices.h"
 #include "backend_serial/common/word.h"
 #include "backend_serial/exact/exact.h"
@@ -58,8 +60,8 @@ static inline bool pp_next_deposits(pp_deposits *d, pp_map_buffer buffers[2],
  *
  * An update waits for the last one to its cell. So while a table of few outputs is filled, each has
  * several neighbouring copies of its cell, which items take in turn. Spare cells at the end take
- * the items whose indices are outside, so that those cost no branch. After them may be room for the
- * copies of a window, which scatter_associative.c explains.
+ * the items whose indices are outside, so that those cost no branch. A table with too few copies
+ * has room after those for the copies of some hot cells, which places_tmpl.c chooses as it goes.
  *
  * A page of a table is cleared when a block of items first spans it, and merged only if it was. So
  * items that are nearly in order cost each thread only its own part of the outputs.
@@ -68,7 +70,8 @@ static inline bool pp_next_deposits(pp_deposits *d, pp_map_buffer buffers[2],
 enum {
     PP_MOST_COPIES = 8,
     PP_SPARE_CELLS = 8,
-    PP_WINDOW_COPIES = 48 * PP_MOST_COPIES,
+    PP_HOT_CELLS = 4,
+    PP_HOT_COPIES = PP_HOT_CELLS * PP_MOST_COPIES,
     PP_TABLE_PAGES = 512,
     /* A table that has copies is one page. */
     PP_MIN_PAGE_BITS = 13,
@@ -82,20 +85,24 @@ typedef struct pp_tables {
     uint64_t blank; /* any 8 bytes of cleared cells */
     size_t stride;  /* in bytes, so that no two share a pair of lines */
     char *memory;
-    bool prefetches, has_window;
+    bool prefetches, has_hot_cells;
     _Atomic bool met_outside;
 } pp_tables;
 
+static inline uint32_t pp_first_hot_copy(const pp_tables *tables)
+{
+    return (uint32_t)(tables->bins << tables->copies_log2) + PP_SPARE_CELLS;
+}
+
 static inline int64_t pp_count_cells(const pp_tables *tables)
 {
-    return (int64_t)(tables->bins << tables->copies_log2) + PP_SPARE_CELLS +
-           (tables->has_window ? PP_WINDOW_COPIES : 0);
+    return (int64_t)pp_first_hot_copy(tables) + (tables->has_hot_cells ? PP_HOT_COPIES : 0);
 }
 
 /* Whether 32 bits can number all cells. */
 static inline bool pp_has_places(const pp_index_array *index)
 {
-    return pp_index_bound(index) <= UINT32_MAX - PP_SPARE_CELLS - PP_WINDOW_COPIES;
+    return pp_index_bound(index) <= UINT32_MAX - PP_SPARE_CELLS - PP_HOT_COPIES;
 }
 
 /* As many as there are workers, but never with more cells than items. 0 if too many workers would
@@ -149,12 +156,20 @@ enum {
     PP_CELL_LEAD = 32,
 };
 
+/* It starts as zeros, and serves one table. */
 typedef struct pp_places {
     _Alignas(PP_CACHE_LINE) uint32_t of[PP_PLACES_BLOCK + PP_CELL_LEAD];
     uint32_t low, high; /* of those that are not spare; low is greater if there are none */
     bool has_spare;
     const char *index; /* the block's first */
     size_t index_size;
+
+    /* A bit for each of the last few blocks whose cells seemed far apart, in a large table. */
+    uint8_t scattered;
+    /* Hot cells, a bit for each that is in use, and one for each that is not after this block. */
+    uint32_t hot[PP_HOT_CELLS];
+    unsigned live, cooled;
+    uint32_t random;
 } pp_places;
 
 /* For a block of items from `first` on, and their lead if the tables are prefetched. Returns how
@@ -163,12 +178,57 @@ typedef int64_t pp_find_places(pp_places *places, pp_tables *tables, const pp_in
                                const pp_deposits *d, int64_t first);
 PP_DECLARE_PER_ISA(pp_find_places, find_places)
 
-/* For a loop at item i of a block. A block's prefetches would stall if they came all at once. */
-PP_INLINE void pp_prefetch_streams(const pp_places *places, const char *items, size_t size,
-                                   int64_t i)
+/* After each block, the copies of every cell that has cooled must be merged into it and cleared.
+ * This gives the next such cell and its first copy, or returns false. */
+static inline bool pp_next_cooled(pp_places *places, const pp_tables *tables, uint32_t *place,
+                                  uint32_t *copies)
 {
-    pp_prefetch_ahead(places->index + i * places->index_size, 1);
-    pp_prefetch_ahead(items + i * size, 1);
+    if (!places->cooled)
+        return false;
+    const int slot = __builtin_ctz(places->cooled);
+    places->cooled &= places->cooled - 1;
+    *place = places->hot[slot];
+    *copies = pp_first_hot_copy(tables) + slot * PP_MOST_COPIES;
+    return true;
+}
+
+/* A whole block's items are read, and their cells then updated, a group at a time. A lap has as
+ * many groups as a group has items. */
+enum { PP_GROUP = 8, PP_LAP = PP_GROUP * PP_GROUP, PP_LAPS = PP_PLACES_BLOCK / PP_LAP };
+
+/* Scattered cells are prefetched, so their items go in order. Otherwise a group has an item from
+ * each eighth of the block, so that the updates of a run do not follow each other, and from each
+ * position modulo 8, so that those of interleaved streams do not. */
+PP_INLINE int pp_item_in_lap(bool is_scattered, int group, int member)
+{
+    return is_scattered ? group * PP_GROUP + member
+                        : member * (PP_PLACES_BLOCK / PP_GROUP) + (group ^ member);
+}
+
+PP_INLINE int64_t pp_start_of_lap(bool is_scattered, int64_t lap)
+{
+    return lap * (is_scattered ? PP_LAP : PP_GROUP);
+}
+
+/* A block's prefetches would stall if they came all at once. A histogram's items are null. */
+PP_INLINE void pp_prefetch_streams(const pp_places *places, const char *items, size_t size,
+                                   int64_t lap)
+{
+    const size_t index_bytes = PP_LAP * places->index_size;
+    pp_prefetch_ahead(places->index + lap * index_bytes, index_bytes);
+    if (items)
+        pp_prefetch_ahead(items + lap * PP_LAP * size, PP_LAP * size);
+}
+
+/* All of a group's places are read first, since a load may have to wait for earlier stores. The
+ * fence keeps the compiler from moving those loads back. */
+PP_INLINE void pp_read_group(uint32_t found[PP_GROUP], const uint32_t *lap, bool is_scattered,
+                             int group)
+{
+    PP_UNROLL
+    for (int member = 0; member < PP_GROUP; member++)
+        found[member] = lap[pp_item_in_lap(is_scattered, group, member)];
+    atomic_signal_fence(memory_order_seq_cst);
 }
 
 /* ---- The cells of a float sum ---- */
@@ -194,16 +254,23 @@ static inline double *pp_doubts_of(pp_sum_table *table)
     return table->doubts;
 }
 
-PP_INLINE void pp_add_to_cell(pp_sum_table *table, uint64_t place, double item)
-{
-    pp_sum_cell *const cell = &table->cells[place];
-    const double lost = pp_two_sum(&cell->low, pp_two_sum(&cell->high, item));
-    if (__builtin_expect(pp_bits_of(lost) != 0, false))
-        pp_doubts_of(table)[place] += pp_magnitude(lost);
-}
+/* Joins the estimates at `count` places from `first` on. */
+pp_estimate pp_join_cells(const pp_sum_table *table, uint64_t first, uint64_t count);
 
 typedef void pp_estimate_items(pp_sum_table *table, pp_tables *tables,
                                const pp_scatter_reduce_args *args, const pp_deposits *d);
 PP_DECLARE_PER_ISA(pp_estimate_items, estimate_items)
+
+enum { PP_MERGED_SUMS = 256 };
+
+/* Neighbouring outputs' estimates. `touched` is not 0 if any table had an item for one. */
+typedef struct pp_merged_sums {
+    double high[PP_MERGED_SUMS], low[PP_MERGED_SUMS], doubt[PP_MERGED_SUMS];
+    uint64_t touched[PP_MERGED_SUMS];
+} pp_merged_sums;
+
+/* Adds one table's cells to the first n. */
+typedef void pp_merge_cells(pp_merged_sums *sums, const pp_sum_cell *cells, int64_t n);
+PP_DECLARE_PER_ISA(pp_merge_cells, merge_cells)
 
 #endif

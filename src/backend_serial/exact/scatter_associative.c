@@ -1,8 +1,6 @@
 /* scatter_reduce and histogram in private tables, for the operators that never round. */
 #include "backend_serial/exact/scatter_associative.h"
 
-#include <stdatomic.h>
-
 typedef struct scatter_context {
     const pp_scatter_reduce_args *args;
     arithmetic arithmetic;
@@ -24,11 +22,6 @@ typedef struct scatter_context {
 enum {
     /* Threads claim this many items at a time, or as many as a page of a table has on average. */
     CLAIMED_ITEMS = 64 << 10,
-    /* Items are read, and then combined, in groups of this many. */
-    GROUP = 8,
-    /* A block that spans fewer cells than this is left to the hardware's prefetcher. */
-    NEAR_CELLS = 1024,
-    WINDOW_CELLS = PP_WINDOW_COPIES / GROUP,
     MERGED_BINS = 2048,
 };
 
@@ -52,39 +45,20 @@ PP_INLINE void combine_into(form f, void *cells, uint64_t place, uint64_t entere
                 combine(f.how, pp_word_at(cells, f.cell_size, (int64_t)place), entered));
 }
 
-PP_INLINE void prefetch_streams(form f, const pp_places *places, const char *entered, int64_t i)
+/* Scattered cells may be the outputs themselves, which have no spare cells from `end` on. */
+PP_INLINE void combine_group(form f, bool is_scattered, char *cells, uint64_t end,
+                             const pp_places *places, const char *entered, int64_t lap, int group)
 {
-    if (f.has_items)
-        pp_prefetch_streams(places, entered, f.cell_size, i);
-    else
-        pp_prefetch_ahead(places->index + i * places->index_size, 1);
-}
-
-/* All of a group's places are read first, since a load may have to wait for earlier stores. The
- * fence keeps the compiler from moving those loads back. */
-PP_INLINE void read_group(uint32_t *found, const uint32_t *places)
-{
+    uint32_t found[PP_GROUP];
+    const int64_t start = pp_start_of_lap(is_scattered, lap);
+    pp_read_group(found, places->of + start, is_scattered, group);
     PP_UNROLL
-    for (int g = 0; g < GROUP; g++)
-        found[g] = places[g];
-    atomic_signal_fence(memory_order_seq_cst);
-}
-
-/* A large table may be the outputs themselves, which have no spare cells from `end` on. */
-PP_INLINE void combine_groups(form f, bool is_large, char *cells, uint64_t end,
-                              const pp_places *places, const char *entered, int64_t n)
-{
-    for (int64_t i = 0; i < n; i += GROUP) {
-        uint32_t found[GROUP];
-        prefetch_streams(f, places, entered, i);
-        read_group(found, places->of + i);
-        PP_UNROLL
-        for (int g = 0; g < GROUP; g++) {
-            if (is_large)
-                __builtin_prefetch(cells + places->of[i + g + PP_CELL_LEAD] * f.cell_size, 1);
-            if (!is_large || __builtin_expect(found[g] < end, true))
-                combine_into(f, cells, found[g], entered_at(f, entered, i + g));
-        }
+    for (int member = 0; member < PP_GROUP; member++) {
+        const int64_t i = start + pp_item_in_lap(is_scattered, group, member);
+        if (is_scattered)
+            __builtin_prefetch(cells + places->of[i + PP_CELL_LEAD] * f.cell_size, 1);
+        if (!is_scattered || __builtin_expect(found[member] < end, true))
+            combine_into(f, cells, found[member], entered_at(f, entered, i));
     }
 }
 
@@ -95,12 +69,21 @@ PP_INLINE void combine_block(combiner how, size_t cell_size, bool has_items,
 {
     const form f = {how, cell_size, has_items};
     const uint64_t end = tables->memory ? UINT64_MAX : tables->bins;
-    const int64_t grouped = n - n % GROUP;
-    if (tables->prefetches && (places->has_spare || places->high - places->low >= NEAR_CELLS))
-        combine_groups(f, true, cells, end, places, entered, grouped);
-    else
-        combine_groups(f, false, cells, end, places, entered, grouped);
-    for (int64_t i = grouped; i < n; i++)
+    const bool is_scattered =
+        places->scattered || n < PP_PLACES_BLOCK || (places->has_spare && !tables->memory);
+    for (int64_t lap = 0; lap < n / PP_LAP; lap++) {
+        pp_prefetch_streams(places, entered, cell_size, lap);
+        if (is_scattered) {
+            PP_ROLLED
+            for (int group = 0; group < PP_GROUP; group++)
+                combine_group(f, true, cells, end, places, entered, lap, group);
+        } else {
+            PP_UNROLL
+            for (int group = 0; group < PP_GROUP; group++)
+                combine_group(f, false, cells, end, places, entered, lap, group);
+        }
+    }
+    for (int64_t i = n - n % PP_LAP; i < n; i++)
         if (places->of[i] < end)
             combine_into(f, cells, places->of[i], entered_at(f, entered, i));
 }
@@ -138,84 +121,31 @@ void pp_combine_block(const arithmetic *a, const pp_tables *tables, void *cells,
         combine_block(ADD, 8, false, tables, cells, places, NULL, n);
 }
 
-/* ---- Windows ----
- *
- * Where most of a block's items go to a few neighbouring cells, each update would wait for the
- * last. So for that block those cells have copies, which lie after the spare cells. */
-
-typedef struct window {
-    uint32_t low, width;
-} window;
-
-static bool is_near(uint32_t a, uint32_t b)
-{
-    return a - b + WINDOW_CELLS / 2 < WINDOW_CELLS;
-}
-
-/* Five items decide, since only speed depends on it. The width is 0 unless four are near each
- * other.
- */
-static window find_window(const uint32_t *places, int64_t n)
-{
-    enum { SAMPLES = 5 };
-    const uint32_t a = places[(n - 1) / 4], b = places[(n - 1) / 2], c = places[(n - 1) * 3 / 4];
-    if (!is_near(a, b) && !is_near(c, b) && !is_near(c, a))
-        return (window){0};
-    const uint32_t centre = is_near(a, b) || is_near(c, b) ? b : a;
-    uint32_t low = centre, high = centre;
-    int near = 0;
-    for (int s = 0; s < SAMPLES; s++) {
-        const uint32_t place = places[(n - 1) * s / (SAMPLES - 1)];
-        const uint32_t kept = is_near(place, centre) ? place : centre;
-        low = kept < low ? kept : low;
-        high = kept > high ? kept : high;
-        near += kept == place;
-    }
-    return (window){low, near >= SAMPLES - 1 ? high - low + 1 : 0};
-}
-
-static void enter_window(window w, uint32_t copies, uint32_t *places, uint32_t n)
-{
-    for (uint32_t i = 0; i < n; i++) {
-        const uint32_t cell = places[i] - w.low;
-        places[i] = cell < w.width ? copies + cell * GROUP + i % GROUP : places[i];
-    }
-}
-
-/* Leaves the copies neutral again. */
-PP_INLINE void leave_window(combiner how, size_t cell_size, uint64_t neutral, window w, void *cells,
-                            void *copies)
-{
-    for (int64_t c = 0; c < w.width; c++) {
-        uint64_t total = pp_word_at(cells, cell_size, w.low + c);
-        PP_UNROLL
-        for (int g = 0; g < GROUP; g++) {
-            total = combine(how, total, pp_word_at(copies, cell_size, c * GROUP + g));
-            pp_set_word(copies, cell_size, c * GROUP + g, neutral);
-        }
-        pp_set_word(cells, cell_size, w.low + c, total);
-    }
-}
-
 /* ---- Tables ---- */
+
+PP_INLINE void merge_copies(combiner how, size_t cell_size, uint64_t neutral, void *cells,
+                            uint32_t place, uint32_t copies)
+{
+    uint64_t total = pp_word_at(cells, cell_size, place);
+    for (int64_t copy = copies; copy < (int64_t)copies + PP_MOST_COPIES; copy++) {
+        total = combine(how, total, pp_word_at(cells, cell_size, copy));
+        pp_set_word(cells, cell_size, copy, neutral);
+    }
+    pp_set_word(cells, cell_size, place, total);
+}
 
 static void combine_items(scatter_context *ctx, void *cells, int64_t begin, int64_t end)
 {
     const arithmetic *a = &ctx->arithmetic;
-    const uint32_t copies = (uint32_t)pp_count_cells(&ctx->tables) - PP_WINDOW_COPIES;
     pp_places places = {0};
     pp_map_buffer maps[2];
     for (pp_deposits d = {.end = begin}; pp_next_deposits(&d, maps, ctx->args, end);) {
         for (int64_t first = d.begin, n; first < d.end; first += n) {
             n = pp_get_find_places()(&places, &ctx->tables, &ctx->args->index, &d, first);
             pp_clear_pages(&ctx->tables, cells, places.low, places.high);
-            const window w = ctx->tables.has_window ? find_window(places.of, n) : (window){0};
-            if (w.width)
-                enter_window(w, copies, places.of, (uint32_t)n);
             pp_combine_block(a, &ctx->tables, cells, &places, item_at(&d, a->size, first), n);
-            if (w.width)
-                SPECIALISE(a, leave_window, a->neutral, w, cells,
-                           (char *)cells + copies * a->cell_size);
+            for (uint32_t place, copies; pp_next_cooled(&places, &ctx->tables, &place, &copies);)
+                SPECIALISE(a, merge_copies, a->neutral, cells, place, copies);
         }
     }
 }

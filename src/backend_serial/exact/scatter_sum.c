@@ -100,18 +100,24 @@ static int64_t first_item_of(const pp_tables *tables, int64_t table)
     return tables->n / tables->count * table + pp_min(table, tables->n % tables->count);
 }
 
+pp_estimate pp_join_cells(const pp_sum_table *table, uint64_t first, uint64_t count)
+{
+    pp_estimate sum = {-0.0, -0.0, 0};
+    for (uint64_t place = first; place < first + count; place++) {
+        const pp_sum_cell cell = table->cells[place];
+        const double doubt = table->has_doubts ? table->doubts[place] : 0;
+        if (pp_bits_of(cell.low) != PP_SIGN_BIT_64)
+            pp_estimate_join(&sum, (pp_estimate){cell.high, cell.low, doubt});
+    }
+    return sum;
+}
+
 /* Leaves one cell for each output, at the table's start. */
 static void join_copies(pp_sum_table *table, const pp_tables *tables)
 {
     const uint64_t copies = 1 << tables->copies_log2;
     for (uint64_t bin = 0; copies > 1 && bin < tables->bins; bin++) {
-        pp_estimate sum = {-0.0, -0.0, 0};
-        for (uint64_t place = bin * copies; place < (bin + 1) * copies; place++) {
-            const pp_sum_cell cell = table->cells[place];
-            const double doubt = table->has_doubts ? table->doubts[place] : 0;
-            if (pp_bits_of(cell.low) != PP_SIGN_BIT_64)
-                pp_estimate_join(&sum, (pp_estimate){cell.high, cell.low, doubt});
-        }
+        const pp_estimate sum = pp_join_cells(table, bin * copies, copies);
         table->cells[bin] = (pp_sum_cell){sum.high, sum.low};
         if (table->has_doubts || sum.doubt != 0)
             pp_doubts_of(table)[bin] = sum.doubt;
@@ -138,35 +144,27 @@ static void fill_tables(void *argument, pp_part part)
  */
 static void merge_part(void *argument, pp_part part)
 {
-    enum { BLOCK = 256 };
     sum_context *ctx = argument;
     const pp_fold_args *fold = &ctx->args->fold;
     for (int64_t first = part.begin, n; first < part.end; first += n) {
-        n = pp_min(BLOCK - first % BLOCK, part.end - first);
-        double high[BLOCK], low[BLOCK], doubt[BLOCK];
-        uint64_t touched[BLOCK];
+        n = pp_min(PP_MERGED_SUMS - first % PP_MERGED_SUMS, part.end - first);
+        pp_merged_sums sums;
         for (int i = 0; i < n; i++) {
-            high[i] = pp_float_at(fold->out, fold->out_type, first + i);
-            low[i] = doubt[i] = 0;
-            touched[i] = 0;
+            sums.high[i] = pp_float_at(fold->out, fold->out_type, first + i);
+            sums.low[i] = sums.doubt[i] = 0;
+            sums.touched[i] = 0;
         }
         for (int table = 0; table < ctx->tables.count; table++) {
             if (!pp_has_cells(&ctx->tables, table, first))
                 continue;
-            const merged_cell *cells = cells_of(ctx, table) + first;
-            for (int i = 0; i < n; i++) {
-                pp_estimate sum = {high[i], low[i], doubt[i]};
-                pp_estimate_join(&sum, (pp_estimate){cells[i].sums.high, cells[i].sums.low, 0});
-                high[i] = sum.high, low[i] = sum.low, doubt[i] = sum.doubt;
-                touched[i] |= pp_bits_of(cells[i].sums.low) ^ PP_SIGN_BIT_64;
-            }
+            pp_get_merge_cells()(&sums, &cells_of(ctx, table)[first].sums, n);
             for (int i = 0; ctx->has_doubts[table] && i < n; i++)
-                doubt[i] += doubts_of(ctx, table)[first + i];
+                sums.doubt[i] += doubts_of(ctx, table)[first + i];
         }
         for (int i = 0; i < n; i++) {
-            outcome own = {0, touched[i] ? SETTLED : UNTOUCHED};
-            if (!pp_settle((pp_estimate){high[i], low[i], doubt[i]}, fold->out_type, &own.value) &&
-                touched[i])
+            const pp_estimate sum = {sums.high[i], sums.low[i], sums.doubt[i]};
+            outcome own = {0, sums.touched[i] ? SETTLED : UNTOUCHED};
+            if (!pp_settle(sum, fold->out_type, &own.value) && sums.touched[i])
                 own = (outcome){(uint64_t)ctx->unsettled++, UNSETTLED};
             cells_of(ctx, 0)[first + i].outcome = own;
         }

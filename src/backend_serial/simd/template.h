@@ -37,6 +37,9 @@
 #define PP_UNROLL _Pragma("GCC unroll 64")
 #endif
 
+/* For a loop that would gain too little for the code it would add. */
+#define PP_ROLLED _Pragma("GCC unroll 1")
+
 /* For a loop whose body is as short as its own counting. */
 #define PP_UNROLL_4 _Pragma("GCC unroll 4")
 

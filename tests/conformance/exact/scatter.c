@@ -133,6 +133,45 @@ Test(scatter_reduce, nearly_ordered_indices_into_many_pages)
     }
 }
 
+/* In each stretch, most items go to a few new outputs, at random or in turn. So a CPU's cells
+ * become hot and cool again, there may be more than it follows, and its vectors of floats collide.
+ */
+Test(scatter_reduce, a_few_outputs_take_most_items_for_a_while)
+{
+    enum { N = 150000, MOST_FAVOURITES = 6 };
+    static const int64_t outputs[] = {1500, 5000, 20000, 40000, 140000};
+    static const parprim_op ops[] = {PARPRIM_SUM, PARPRIM_SUM,     PARPRIM_SUM,
+                                     PARPRIM_MAX, PARPRIM_PRODUCT, PARPRIM_AND};
+    static const parprim_type types[] = {PARPRIM_F64, PARPRIM_U32, PARPRIM_F32,
+                                         PARPRIM_F64, PARPRIM_I64, PARPRIM_U8};
+    static plant plants[N];
+    uint64_t random = test_seed();
+    for (int turn = 0; turn < by_size(6, 30, 90); turn++) {
+        test_case c = scatter_case(ops[turn % COUNT(ops)], types[turn % COUNT(types)], N - turn,
+                                   outputs[turn % COUNT(outputs)]);
+        for (int64_t i = 0; i < c.n;) {
+            const uint64_t stretch = random_bits(&random);
+            const int64_t favourites = 1 + random_below(&random, MOST_FAVOURITES);
+            const int64_t strays_in_8 = random_below(&random, 4);
+            for (int64_t left = any_size(9000); left && i < c.n; left--, i++) {
+                const int64_t which =
+                    stretch % 2 ? i % favourites : random_below(&random, favourites);
+                const bool is_stray = random_below(&random, 8) < strays_in_8;
+                const uint64_t bits = is_stray ? random_bits(&random) : scramble(stretch + which);
+                plants[i] = (plant){INPUT, i, bits % (c.n_other * 9 / 8) + base_of(&c)};
+            }
+        }
+        c.flags |= PARPRIM_SKIP_OUTSIDE;
+        c.in_place = c.one_input = false;
+        c.mapped = turn % 7 == 3;
+        c.data = turn % 4 ? TELLING : NORMAL;
+        c.threads = 1 + turn % 4 / 3;
+        c.plants = plants;
+        c.n_plants = (int)c.n;
+        check(c);
+    }
+}
+
 /* An item that changes no number still makes its output's NaN the quiet one. */
 Test(scatter_reduce, only_outputs_that_are_named_change)
 {
