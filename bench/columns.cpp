@@ -53,9 +53,10 @@ enum class Strings : uint8_t {
     urls,
     equal,
     few_long,
-    eight,
+    eight, /* letters, as those that follow have after a prefix */
     after_prefix,
-    after_prefixes
+    after_prefixes,
+    after_sites
 };
 
 /* Appends to a string or, with none, only counts the bytes. */
@@ -93,7 +94,7 @@ struct Speller {
 struct SpellStrings {
     static constexpr int few_words = 2000, url_sections = 16;
     static constexpr int long_strings = 16, long_prefix = 1 << 16;
-    static constexpr int prefixes = 5, rows_for_one_without = 1000;
+    static constexpr int prefixes = 5, sites = 48, rows_for_one_without = 1000;
 
     Strings kind;
     int64_t rows;
@@ -120,8 +121,14 @@ struct SpellStrings {
             speller.put(char('0' + mix(row) % prefixes));
             speller.put_text("/output/checkpoints/at-");
         }
-        if (kind == Strings::eight || kind == Strings::after_prefix ||
-            kind == Strings::after_prefixes)
+        if (kind == Strings::after_sites) {
+            const uint64_t site = mix(~row) % sites;
+            speller.put_text("https://");
+            for (uint64_t k = 0; k < 11 + site; k++)
+                speller.put(char('a' + mix(site << 8 | k) % 26));
+            speller.put('/');
+        }
+        if (kind >= Strings::eight)
             for (int k = 0; k < 8; k++)
                 speller.put(char('a' + mix(row << 3 | k) % 26));
         else if (kind == Strings::equal)
@@ -185,6 +192,7 @@ constexpr StringColumn string_tables[] = {
     {"string/8-letters", Strings::eight},
     {"string/8-after-56", Strings::after_prefix},
     {"string/8-after-5-prefixes", Strings::after_prefixes},
+    {"string/8-after-48-prefixes", Strings::after_sites},
 };
 
 Table make_table(Contest &c, const NumberColumns &spec, int64_t rows)
