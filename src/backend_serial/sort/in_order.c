@@ -80,7 +80,7 @@ bool pp_all_in_order(const pp_call *call, parprim_type type, uint64_t flip, cons
                      int64_t n)
 {
     const pp_sorter sorter = {.classify = pp_get_classify_kernels(type),
-                              .leaf = {call, flip},
+                              .leaf = {call, .flip = flip},
                               .key_size = pp_type_size(type)};
     const pp_range all = {.at.keys = (char *)keys, .home.keys = (char *)keys, .n = n};
     return pp_finish_in_order(&sorter, &all, true);
