@@ -124,12 +124,13 @@ PP_NOINLINE bool sort_wide(const pp_leaf_sorter *sorter, const pp_range *range, 
     const int dropped = p.dropped = w.dropped;
     uint32_t *words = sorter->words;
     pack_wide(p, w, (wide_word *)words, n);
+    /* The partitions leave memory idle, and the keys after these are likely to be next. */
+    pp_quicksorter q = {.call = p.call, .next = range->at.keys + n * sizeof(key)};
     const uint64_t last = dropped ? UINT64_MAX : ((span + 1) << index_bits) - 1;
     if (PP_BITS == 64 && dropped && n <= BLOCK_KEYS)
         PP_PER_ISA(pp_bitonic_sort_u64)((uint64_t *)words, (int)pp_divide_up(n, LANES));
     else
-        PP_PER_ISA(pp_quicksort_u64)
-            .sort_words(&(pp_quicksorter){.call = p.call}, words, n, (pp_bounds){0, last});
+        PP_PER_ISA(pp_quicksort_u64).sort_words(&q, words, n, (pp_bounds){0, last});
 
     const bool is_home = range->at.keys == range->home.keys;
     const uint32_t mask = (1U << index_bits) - 1;
