@@ -198,12 +198,15 @@ PP_INLINE int64_t count_before(pp_encoding e, const bare_key *keys, int64_t n, u
 {
     const lane last_number = e.magnitude ? (LANE_SIGN | INFINITE) : LANE_MAX;
     int64_t at = 0;
-    for (; n; n /= 2) {
+    /* The last steps are taken at once. */
+    for (; n > LANES; n /= 2) {
         const lane key = keys[at + n / 2];
         const bool is_before = pp_word_of(e, key > last_number ? ~LANE_SIGN : key) < word;
         at += (n - n / 2) & -(int64_t)is_before;
     }
-    return at;
+    const vec v = load_first(keys + at, (int)n, splat(0));
+    const vec words = words_of(e, choose((vec)(v > last_number), splat(~LANE_SIGN), v));
+    return at + lane_count((lane_set)lane_bits((vec)(words < (lane)word) & first_lanes((int)n)));
 }
 
 /* Spreads the `rest` sorted keys out to n, and writes the frequent ones between them. */
@@ -214,8 +217,10 @@ static inline void insert_frequent(pp_encoding e, const frequent_keys *f, bare_k
     for (int k = f->count - 1; k >= 0; k--) {
         const int64_t before = count_before(e, keys, rest, pp_word_of(e, f->keys[k]));
         const int64_t after = rest - before, end = n - after, begin = end - f->copies[k];
-        if (after)
+        if (after > LANES)
             memmove(keys + end, keys + before, after * sizeof *keys);
+        else if (rest)
+            copy_keys(keys + end, keys + before, after);
         const int64_t first_right = pp_clamp(pp_max(k ? f->ends[k - 1] : 0, spoilt), begin, end);
         const int64_t end_right = pp_clamp(f->ends[k], first_right, end);
         if (first_right > begin)

@@ -247,4 +247,15 @@ PP_INLINE int64_t append_lanes(bare_key *to, vec v, lane_set set, bool has_room)
     return lane_count(set);
 }
 
+/* Unlike memcpy, it takes the same branches for any number of keys up to a vector. */
+PP_INLINE void copy_keys(bare_key *to, const bare_key *from, int64_t n)
+{
+    for (; n > LANES; n -= LANES, to += LANES, from += LANES) {
+        /* Keeps the compiler from a string instruction, which is slow to start. */
+        __asm__("" : "+r"(to));
+        store(to, load(from));
+    }
+    store_first(to, (int)n, load_first(from, (int)n, splat(0)));
+}
+
 #endif

@@ -66,13 +66,7 @@ PP_INLINE int64_t take_nans(vec *v, int vectors, bare_key *nans)
 PP_INLINE void restore_nans(pp_encoding e, const bare_key *nans, int64_t count, bare_key *keys,
                             int64_t n)
 {
-    keys += pp_nans_go_first(e) ? 0 : n - count;
-    for (; count > LANES; count -= LANES, keys += LANES, nans += LANES) {
-        /* Keeps the compiler from a string instruction, which is slow to start. */
-        __asm__("" : "+r"(keys));
-        store(keys, load(nans));
-    }
-    store_first(keys, (int)count, load_first(nans, (int)count, splat(0)));
+    copy_keys(pp_nans_go_first(e) ? keys : keys + n - count, nans, count);
 }
 
 PP_INLINE void invert(vec *v, int vectors, lane bits)
@@ -154,7 +148,9 @@ PP_INLINE void sort_few_keys(pp_encoding e, bool keeps_ties, const bare_key *key
 PP_INLINE void sort_registers_into(pp_encoding e, bool keeps_ties, const bare_key *keys, int n,
                                    first_keys out)
 {
-    if (REGISTER_KEYS == FEW_KEYS || n <= FEW_KEYS)
+    if (2 * LANES == FEW_KEYS && n <= LANES)
+        sort_vectors(e, keeps_ties, keys, n, out, 1, 0);
+    else if (REGISTER_KEYS == FEW_KEYS || n <= FEW_KEYS)
         sort_few_keys(e, keeps_ties, keys, n, out);
     else if (n <= 2 * LANES)
         sort_vectors(e, keeps_ties, keys, n, out, 2, 1);
