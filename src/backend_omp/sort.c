@@ -12,6 +12,9 @@ enum {
     TASKS_PER_WORKER = 16,
     /* At least; more would have the parts of a small range write to the same cache lines. */
     BUCKETS_PER_WORKER = 8,
+    /* An item counts as one for each so many bytes of its value, up to a limit. */
+    VALUE_BYTES_PER_WEIGHT = 8,
+    MAX_WEIGHT = 4,
 };
 
 typedef struct sort_context {
@@ -117,7 +120,7 @@ static void sort_together(const sort_context *sort, pp_range range)
         .sort = sort,
         .sorter = &sorter,
         .range = range,
-        .parts = (int)pp_min(sort->plan->parts, range.n / PP_SORT_GRAIN),
+        .parts = (int)pp_min(sort->plan->parts, range.n * MAX_WEIGHT / PP_SORT_GRAIN),
         .starts = pp_shared_starts(sort->plan, range.depth),
     };
     if (pp_finish_in_order(&sorter, &range, true))
@@ -235,7 +238,9 @@ static team_executor executor_for(const pp_call *call, int64_t n)
 
 parprim_status pp_omp_sort(pp_call *call, const pp_sort_args *args)
 {
-    const team_executor executor = executor_for(call, args->n);
+    const int64_t weight =
+        pp_clamp((int64_t)(args->value_size / VALUE_BYTES_PER_WEIGHT), 1, MAX_WEIGHT);
+    const team_executor executor = executor_for(call, args->n * weight);
     if (executor.team.workers == 1)
         return pp_serial_sort(call, args);
     return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n}, &executor.base);

@@ -23,6 +23,19 @@ static char *take_memory(pp_call *call, size_t bytes, stack_scratch *stack)
 
 /* ---- Sorts with indices as their values ---- */
 
+static void sort_numbered(const pp_sort_plan *plan, const pp_executor *executor, pp_range all,
+                          int64_t first_index)
+{
+    all.is_numbered = true;
+    all.first_index = first_index;
+    if (executor->threads > 1) {
+        executor->sort_together(plan, executor, &all);
+    } else {
+        const pp_sorter sorter = pp_thread_sorter(plan, 0);
+        pp_sort_alone(&sorter, &all);
+    }
+}
+
 parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
                                   const pp_executor *executor)
 {
@@ -37,14 +50,7 @@ parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
     sort.keys = plan.memory + plan.bytes;
     pp_range all = pp_plan_range(&plan, 0, 0, args->n);
     all.at.keys = (char *)args->keys;
-    all.is_numbered = true;
-    all.first_index = args->base;
-    if (executor->threads > 1) {
-        executor->sort_together(&plan, executor, &all);
-    } else {
-        const pp_sorter sorter = pp_thread_sorter(&plan, 0);
-        pp_sort_alone(&sorter, &all);
-    }
+    sort_numbered(&plan, executor, all, args->base);
     return PARPRIM_OK;
 }
 
@@ -82,8 +88,12 @@ static parprim_status sort_wide_values(pp_call *call, const pp_sort_args *args, 
     if (!plan.memory)
         return PARPRIM_ERR_MEMORY;
     uint32_t *order = sort.values = plan.memory + before;
-    call->parallel_for(call, plan.total, PP_SORT_GRAIN, number_part, order + extent.first);
-    executor->run(&plan, executor);
+    if (plan.longest == plan.total) {
+        sort_numbered(&plan, executor, pp_plan_range(&plan, 0, extent.first, extent.last), 0);
+    } else {
+        call->parallel_for(call, plan.total, PP_SORT_GRAIN, number_part, order + extent.first);
+        executor->run(&plan, executor);
+    }
     pp_permute_values(call, (char *)args->values + extent.first * size, size, order + extent.first,
                       plan.total, plan.memory);
     return PARPRIM_OK;

@@ -66,7 +66,8 @@ static inline int64_t pp_kept(const pp_range *range)
 
 static inline bool pp_is_home(const pp_range *range)
 {
-    return range->at.keys == range->home.keys && range->at.values == range->home.values;
+    return range->at.keys == range->home.keys && range->at.values == range->home.values &&
+           !range->is_numbered;
 }
 
 /* Moves items that are in order. */
