@@ -11,12 +11,25 @@
 namespace pp
 {
 
+struct Run {
+    int start, length; // in its tile
+};
+
 // Run t lies in the tile that begins at origin + t * tile_length, from starts[t] up to
 // starts[t + stride]. Without `starts`, the items are contiguous from `origin`.
 struct Runs {
     int64_t origin;
     const uint16_t *starts;
     uint32_t count, stride;
+
+    PP_DEVICE Run at(uint32_t run, bool exists) const
+    {
+        if (!exists)
+            return {};
+        const uint16_t *const entry = starts + run;
+        __builtin_assume(__isGlobal(entry));
+        return {entry[0], entry[stride] - entry[0]};
+    }
 
     PP_DEVICE Runs from(uint32_t run, int tile_length) const
     {
@@ -55,11 +68,9 @@ PP_DEVICE void for_each_batch(const Tile &tile, const Runs &runs, int tile_lengt
     RunBatch batch = {0, 0, 0, 0, tile.run_list()};
     for (; batch.first_item < items;
          batch.first_item += batch.items, batch.first_run += batch_runs) {
-        int start = 0, length = 0;
-        if (threadIdx.x < min(batch_runs, runs.count - batch.first_run)) {
-            const uint16_t *const entry = runs.starts + batch.first_run + threadIdx.x;
-            start = entry[0], length = entry[runs.stride] - start;
-        }
+        const auto [start, length] =
+            runs.at(batch.first_run + threadIdx.x,
+                    threadIdx.x < min(batch_runs, runs.count - batch.first_run));
         const BlockSums sums = block_sums(length ? length + (1 << item_bits) : 0);
         const int before = sums.before & item_mask;
         if (length)
@@ -194,6 +205,23 @@ PP_DEVICE void start_batch(const Tile &tile, const RunBatch &batch, int shift, I
         start_long_runs<uint64_t>(batch, begin, end, shift, array);
 }
 
+// With a run for each lane, every warp finds its own stretch, and needs no list and no barrier.
+template <class Stored>
+PP_DEVICE void start_few_runs(const Tile &tile, const TileSource &source, ItemArray array)
+{
+    const Run own_run = source.runs.at(lane_id(), lane_id() < source.runs.count);
+    const int end = inclusive_sum_in_lanes<warp_size>(own_run.length) - int(source.skipped);
+    const int shift = lane_id() * source.tile_length + own_run.start - (end - own_run.length);
+    const Stretch own(tile.length);
+    unsigned runs = __ballot_sync(all_lanes, own_run.length && end > own.begin);
+#pragma unroll 1
+    for (int item = own.begin; item < own.end; runs &= runs - 1) {
+        const int lane = __ffs(runs) - 1, last = min(__shfl_sync(all_lanes, end, lane), own.end);
+        array.start_run<Stored>(item, item + __shfl_sync(all_lanes, shift, lane), last - item);
+        item = last;
+    }
+}
+
 // For all threads. Starts to load the tile from `array`.
 PP_DEVICE void start_gather(const Tile &tile, const TileSource &source, ItemArray array)
 {
@@ -201,6 +229,10 @@ PP_DEVICE void start_gather(const Tile &tile, const TileSource &source, ItemArra
     if (!runs.starts) {
         const int64_t first = runs.origin + source.skipped;
         start_contiguous(tile, array.from(first));
+    } else if (runs.count <= warp_size && array.item_size == 4) {
+        start_few_runs<uint32_t>(tile, source, array.from(runs.origin));
+    } else if (runs.count <= warp_size && array.item_size == 8) {
+        start_few_runs<uint64_t>(tile, source, array.from(runs.origin));
     } else {
         const int64_t end = source.skipped + tile.length;
         for_each_batch(tile, runs, source.tile_length, end, [&](const RunBatch &batch) {

@@ -51,7 +51,7 @@ class InterpolationSort
         if (!distribute())
             return Sorted::not_at_all;
         sort_chunks();
-        if (sizeof(Rank) == 4 && !index_bits)
+        if (sorts_as_words())
             return Sorted::as_words;
         return repair(unpack()) ? Sorted::wholly : Sorted::by_prefix;
     }
@@ -65,6 +65,8 @@ class InterpolationSort
     int shift;
     uint32_t scale;
     bool is_exact; // the prefixes hold every bit that varies
+
+    PP_DEVICE bool sorts_as_words() const { return sizeof(Rank) == 4 && !index_bits; }
 
     PP_DEVICE void load_chunk(int start, uint32_t (&own)[chunk]) const
     {
@@ -111,10 +113,12 @@ class InterpolationSort
         const Rank *const ranks = tile.items<Rank>();
         const uint32_t index_unit = opaque(1 << index_bits);
         uint32_t own[chunk] = {};
-        for_own_items(tile.length, [&](int i, int index) {
-            own[i] = uint32_t((ranks[index] - least) >> shift) * index_unit +
-                     (sizeof(Rank) == 4 ? index & (index_unit - 1) : index);
-        });
+        if (sorts_as_words())
+            for_own_items(tile.length, [&](int i, int index) { own[i] = ranks[index] - least; });
+        else
+            for_own_items(tile.length, [&](int i, int index) {
+                own[i] = uint32_t((ranks[index] - least) >> shift) * index_unit + index;
+            });
         for_own_items(tile.length,
                       [&](int i, int) { atomicAdd(&words[__umulhi(own[i], scale)], 1); });
         __syncthreads();

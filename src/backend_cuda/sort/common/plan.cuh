@@ -170,41 +170,49 @@ struct Lists {
     int64_t longest_for_level[most_levels];
     int longest_on_chip;
 
-    // For whole warps. Adds a segment to the first list from `first_list` on that can hold it. A
-    // length of 0 adds nothing.
-    PP_DEVICE void add(OnChipSegment segment, int first_list) const
+    // For whole warps. Adds each segment to the first list from `first_list` on that can hold it. A
+    // length of 0 adds nothing. All warps queue for the same counters, so each takes room only
+    // once.
+    template <int N>
+    PP_DEVICE void add(const OnChipSegment (&added)[N], int first_list) const
     {
-        int length = segment.length();
+        int shorter = 0;
 #pragma unroll
         for (int list = 0; list < on_chip_lists; list++) {
-            const bool belongs = list >= first_list && length && length <= longest_in_list(list);
-            const unsigned adders = __ballot_sync(all_lanes, belongs);
-            if (!adders)
+            if (list < first_list)
+                continue;
+            unsigned adders[N], count = 0;
+#pragma unroll
+            for (int i = 0; i < N; i++) {
+                const int length = added[i].length();
+                adders[i] =
+                    __ballot_sync(all_lanes, length > shorter && length <= longest_in_list(list));
+                count += __popc(adders[i]);
+            }
+            shorter = longest_in_list(list);
+            if (!count)
                 continue;
             uint64_t first = 0;
             if (lane_id() == 0)
-                first = atomicAdd(&counters->segments[list], __popc(adders));
+                first = atomicAdd(&counters->segments[list], count);
             first = __shfl_sync(all_lanes, first, 0);
-            if (belongs) {
-                segments[list][first + __popc(adders & lanes_below(lane_id()))] = segment;
-                length = 0;
-            }
+#pragma unroll
+            for (int i = 0; i < N; first += __popc(adders[i++]))
+                if (adders[i] >> lane_id() & 1)
+                    segments[list][first + __popc(adders[i] & lanes_below(lane_id()))] = added[i];
         }
     }
 
-    // For whole warps. Adds one of the caller's segments, of any length.
-    PP_DEVICE void add(int64_t id, int64_t length) const
+    // Adds one of the caller's segments that does not fit on chip.
+    PP_DEVICE void add_large(LargeSegment segment) const
     {
-        if (length > longest_on_chip) {
 #pragma unroll
-            for (int level = 0; level < most_levels; level++)
-                if (length && length <= longest_for_level[level]) {
-                    const auto at = atomicAdd(&counters->levels[level].large_segments, 1);
-                    large_segments[level][at] = {id, length};
-                    length = 0;
-                }
-        }
-        add(OnChipSegment::at(id, length), 0);
+        for (int level = 0; level < most_levels; level++)
+            if (segment.length <= longest_for_level[level]) {
+                large_segments[level][atomicAdd(&counters->levels[level].large_segments, 1)] =
+                    segment;
+                return;
+            }
     }
 };
 

@@ -66,6 +66,8 @@ PP_DEVICE uint64_t take_batch(const Arrays &arrays, const Lists &lists, int64_t 
     }
 
     uint64_t present = 0;
+    OnChipSegment listed[most_rounds];
+    bool lists_any = false;
 #pragma unroll
     for (int round = 0; round < most_rounds; round++) {
         const int64_t length = ends[round] - starts[round];
@@ -75,9 +77,14 @@ PP_DEVICE uint64_t take_batch(const Arrays &arrays, const Lists &lists, int64_t 
         batch[round * warp_size + lane_id()] = OnChipSegment::at(id, is_kept ? length : 0);
         if (is_kept)
             present |= uint64_t(1) << (length - 1);
-        if (__any_sync(all_lanes, !is_short))
-            lists.add(id, is_short ? 0 : length);
+        const bool is_large = length > lists.longest_on_chip;
+        if (is_large)
+            lists.add_large({id, length});
+        listed[round] = OnChipSegment::at(id, is_short || is_large ? 0 : length);
+        lists_any |= !is_short;
     }
+    if (__any_sync(all_lanes, lists_any))
+        lists.add(listed, 0);
     return present;
 }
 
@@ -129,8 +136,10 @@ __global__ void __launch_bounds__(block_threads,
 parprim_status sort_short_segments(const Sort &sort)
 {
     const ValidatedOffsets &validation = sort.validated;
-    // Smaller batches, until there are enough blocks to fill the GPU several times.
-    const int64_t wanted_blocks = 48 * sort.session.gpu->multiprocessors;
+    // Smaller batches, until there are enough blocks to fill the GPU several times. Where most
+    // items are in segments that are only listed here, it is enough to fill it once.
+    const bool mostly_lists = sort.n > validation.offsets.count * longest_short_segment;
+    const int64_t wanted_blocks = (mostly_lists ? 4 : 48) * sort.session.gpu->multiprocessors;
     const int rounds = std::clamp<int64_t>(
         validation.offsets.count / (wanted_blocks * block_threads), 1, most_rounds);
     const Grid grid = {ceil_div(validation.offsets.count, rounds * block_threads), block_threads,

@@ -80,7 +80,7 @@ __global__ void list_buckets_kernel(const Level level, const Lists lists, int fi
                 entries[piece] = OnChipSegment::of_bucket(id, piece, lists.longest_on_chip);
         }
     }
-    lists.add(OnChipSegment::of_bucket(id, whole_pieces, length), first_list);
+    lists.add<1>({OnChipSegment::of_bucket(id, whole_pieces, length)}, first_list);
 }
 
 } // namespace
