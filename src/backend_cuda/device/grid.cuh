@@ -24,11 +24,11 @@ PP_DEVICE void await_previous_kernel()
     release_next_kernel();
 }
 
-// For all threads of the grid. Each block's first thread calls write(). The result is true in the
-// block that arrives last, which then sees what all those calls wrote. The counter starts at zero
-// and wraps to zero, ready for the next kernel.
+// For all threads of some blocks. Each block's first thread calls write(). The result is true in
+// the block that arrives last, which then sees all that those threads have written. The counter
+// starts at zero and wraps to zero, ready for the next kernel.
 template <class Write>
-PP_DEVICE bool is_last_block(unsigned *const &finished_blocks, Write write)
+PP_DEVICE bool is_last_block(unsigned *const &finished_blocks, unsigned blocks, Write write)
 {
     bool is_last = false;
     if (threadIdx.x == 0) {
@@ -36,18 +36,18 @@ PP_DEVICE bool is_last_block(unsigned *const &finished_blocks, Write write)
         unsigned earlier;
         asm volatile("atom.acq_rel.gpu.global.inc.u32 %0, [%1], %2;"
                      : "=r"(earlier)
-                     : "l"(finished_blocks), "r"(gridDim.x - 1)
+                     : "l"(finished_blocks), "r"(blocks - 1)
                      : "memory");
-        is_last = earlier == gridDim.x - 1;
+        is_last = earlier == blocks - 1;
     }
     return __syncthreads_or(is_last);
 }
 
-// The same, where the last block must see all that any thread of the grid wrote before this call.
-PP_DEVICE bool is_last_block(unsigned *finished_blocks)
+// The same, where the last block must see all that any of their threads wrote before this call.
+PP_DEVICE bool is_last_block(unsigned *finished_blocks, unsigned blocks = gridDim.x)
 {
     __syncthreads();
-    return is_last_block(finished_blocks, [] {});
+    return is_last_block(finished_blocks, blocks, [] {});
 }
 
 } // namespace pp

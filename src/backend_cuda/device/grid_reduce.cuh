@@ -66,7 +66,7 @@ struct GridReduce {
         value = block_reduce<Op>(value);
         if (gridDim.x == 1)
             return true;
-        if (!is_last_block(finished_blocks, [&] { partials[blockIdx.x] = value; }))
+        if (!is_last_block(finished_blocks, gridDim.x, [&] { partials[blockIdx.x] = value; }))
             return false;
         value = reduce_partials();
         return true;

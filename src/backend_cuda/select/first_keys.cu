@@ -39,12 +39,65 @@ __global__ void sample_kernel(const Source source, int key_size, Sample sample, 
         cleared[i] = 0;
 }
 
+// The last place of an ascending array whose start is at most `number`.
+template <class T>
+PP_DEVICE int last_up_to(const T *starts, int count, T number)
+{
+    int place = 0;
+    for (; count > 1; count -= count / 2)
+        place += starts[place + count / 2] <= number ? count / 2 : 0;
+    return place;
+}
+
+// A bit for each key, with the two levels of counts that a rank and select structure has.
+struct Flags {
+    uint32_t *words;
+    uint16_t *word_starts; // the flags that are set before each word, in its tile
+    int64_t *tile_starts;  // those before each tile
+
+    // For one block. Turns the tiles' counts into their starts, and returns their total.
+    PP_DEVICE int64_t scan_tiles(int tiles) const
+    {
+        constexpr int batch = 8;
+        int64_t before = 0;
+        for (int start = 0; start < tiles; start += batch * block_threads) {
+            const int first = start + threadIdx.x * batch;
+            uint32_t counts[batch], own = 0, total;
+#pragma unroll
+            for (int i = 0; i < batch; i++)
+                own += counts[i] = first + i < tiles ? __ldcg(tile_starts + first + i) : 0;
+            own = Block::exclusive_sum(own, total);
+#pragma unroll
+            for (int i = 0; i < batch; own += counts[i++])
+                if (first + i < tiles)
+                    tile_starts[first + i] = before + own;
+            before += total;
+        }
+        return before;
+    }
+
+    // The position of a set flag, by its number.
+    PP_DEVICE int64_t find(int64_t number, int tiles) const
+    {
+        const int64_t tile = last_up_to(tile_starts, tiles, number);
+        const uint16_t in_tile = number - tile_starts[tile];
+        const int64_t word =
+            tile * tile_words + last_up_to(word_starts + tile * tile_words, tile_words, in_tile);
+        const uint32_t flags = words[word], in_word = in_tile - word_starts[word];
+        int bit = 0;
+#pragma unroll
+        for (int step = warp_size / 2; step; step /= 2)
+            bit += __popc(flags & lanes_below(bit + step)) <= in_word ? step : 0;
+        return word * warp_size + bit;
+    }
+};
+
 // A stream compaction of the keys up to the end of a bucket.
 struct Filter {
     Source source;
-    const RadixBucket *bucket;
-    Sample sample; // in which the bucket was found, unless its keys are null
-    uint32_t *flags, *tile_counts;
+    RadixSearch *search; // that found the bucket
+    Sample sample;       // in which it was found, unless its keys are null
+    Flags flags;
     Selected out;
     int index_base;
     int64_t least, room;
@@ -53,9 +106,10 @@ struct Filter {
     // The position after the last key that passes with the bucket's greatest rank.
     PP_DEVICE int64_t end_of_ties(int64_t n) const
     {
+        const RadixBucket &bucket = search->bucket;
         if (!sample.keys)
-            return bucket->position + bucket->position_span(n) + 1;
-        const int last = bucket->position + bucket->position_span(sample_length);
+            return bucket.position + bucket.position_span(n) + 1;
+        const int last = bucket.position + bucket.position_span(sample_length);
         return SamplePlaces(sample.seed, sample_length, n)[last] + 1;
     }
 };
@@ -69,14 +123,17 @@ __global__ void __launch_bounds__(block_threads, 4)
     await_previous_kernel();
     const Source::View source = filter.source.view();
     const Key *const keys = static_cast<const Key *>(source.keys);
-    const Rank bound = filter.bucket->rank + filter.bucket->rank_span(sizeof(Key));
+    const Rank bound = filter.search->bucket.rank + filter.search->bucket.rank_span(sizeof(Key));
     const int64_t end_of_ties = filter.end_of_ties(source.n);
     const auto within_stretch = [](int64_t count) {
         return int(max(min(count, int64_t(stretch)), int64_t(0)));
     };
 
-    for (int64_t tile = blockIdx.x; tile * tile_length < source.n; tile += gridDim.x) {
-        uint32_t count = 0;
+    const int tiles = ceil_div(source.n, tile_length);
+    if (blockIdx.x >= tiles)
+        return;
+    for (int64_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
+        uint64_t counts = 0; // in 16 bits for each round
 #pragma unroll 1
         for (int round = 0; round < words_per_thread; round++) {
             // A warp flags a stretch of keys, and each lane keeps one word.
@@ -102,98 +159,44 @@ __global__ void __launch_bounds__(block_threads, 4)
                     own = lane_id() == row + i ? flags : own;
                 }
             }
-            filter.flags[word + lane_id()] = own;
-            count += __popc(own);
+            filter.flags.words[word + lane_id()] = own;
+            counts |= uint64_t(__popc(own)) << 16 * round;
         }
-        Block::exclusive_sum(count, count);
+
+        constexpr uint64_t all_rounds = 0x0001'0001'0001'0001;
+        uint64_t totals, starts = Block::exclusive_sum(counts, totals);
+        starts += totals * all_rounds << 16;
+        uint16_t *const word_starts = filter.flags.word_starts + tile * tile_words + threadIdx.x;
+#pragma unroll
+        for (int round = 0; round < words_per_thread; round++)
+            word_starts[round * block_threads] = starts >> 16 * round;
         if (threadIdx.x == 0)
-            filter.tile_counts[tile] = count;
+            filter.flags.tile_starts[tile] = totals * all_rounds >> 48;
     }
+
+    // Only first threads have written what the last block reads.
+    if (!is_last_block(&filter.search->finished_blocks, min(int(gridDim.x), tiles), [] {}))
+        return;
+    const int64_t passed = filter.flags.scan_tiles(tiles);
+    if (filter.listed && threadIdx.x == 0)
+        *filter.listed = filter.least <= passed && passed <= filter.room ? passed : 0;
 }
 
-// A tile's flags, and how many are set before each word.
-struct TileFlags {
-    uint32_t words[tile_words], starts[tile_words];
-
-    // For all threads. Returns the number that are set.
-    PP_DEVICE uint32_t load(const uint32_t *flags)
-    {
-        static_assert(words_per_thread == 4);
-        const uint4 four = reinterpret_cast<const uint4 *>(flags)[threadIdx.x];
-        const uint32_t own[] = {four.x, four.y, four.z, four.w};
-        uint32_t total;
-        uint32_t start = Block::exclusive_sum(
-            uint32_t(__popc(own[0]) + __popc(own[1]) + __popc(own[2]) + __popc(own[3])), total);
-#pragma unroll
-        for (int i = 0; i < words_per_thread; start += __popc(own[i++])) {
-            words[words_per_thread * threadIdx.x + i] = own[i];
-            starts[words_per_thread * threadIdx.x + i] = start;
-        }
-        __syncthreads();
-        return total;
-    }
-
-    // The position of a set flag, by its number.
-    PP_DEVICE int find(uint32_t number) const
-    {
-        int word = 0, bit = 0;
-#pragma unroll
-        for (int step = tile_words / 2; step; step /= 2)
-            word += starts[word + step] <= number ? step : 0;
-#pragma unroll
-        for (int step = warp_size / 2; step; step /= 2)
-            bit +=
-                starts[word] + __popc(words[word] & lanes_below(bit + step)) <= number ? step : 0;
-        return word * warp_size + bit;
-    }
-};
-
 // Each thread looks for the key of its place in the output, so writes are contiguous, and work is
-// even however the flags are spread. The grid's rows share a tile that has many, as the first tile
-// of sorted or equal keys does.
+// even however the flags are spread.
 template <class Key>
 __global__ void __launch_bounds__(block_threads)
     copy_flagged_kernel(const __grid_constant__ Filter filter)
 {
-    constexpr int batch = 4, block_items = batch * block_threads;
-    __shared__ TileFlags flags;
     await_previous_kernel();
     const Source::View source = filter.source.view();
-    int64_t before = 0, summed = 0;
-    for (int64_t tile = blockIdx.x; tile * tile_length < source.n; tile += gridDim.x) {
-        const bool reports = filter.listed && !blockIdx.y && (tile + 1) * tile_length >= source.n;
-        if (filter.tile_counts[tile] <= blockIdx.y * block_items && !reports)
-            continue;
-        uint32_t passed = 0;
-        for (int64_t earlier = summed + threadIdx.x; earlier < tile; earlier += block_threads)
-            passed += filter.tile_counts[earlier];
-        Block::exclusive_sum(passed, passed);
-        before += passed, summed = tile;
-        const int64_t after = before + flags.load(filter.flags + tile * tile_words);
-        if (reports && threadIdx.x == 0)
-            *filter.listed = filter.least <= after && after <= filter.room ? after : 0;
-
-        const int count = after <= filter.room ? after - before : 0;
-#pragma unroll 1
-        for (int first = blockIdx.y * block_items + threadIdx.x; first < count;
-             first += gridDim.y * block_items) {
-            Key keys[batch];
-            uint64_t indices[batch];
-#pragma unroll
-            for (int i = 0; i < batch; i++) {
-                if (first + i * block_threads >= count)
-                    break;
-                const int64_t at = tile * tile_length + flags.find(first + i * block_threads);
-                keys[i] = static_cast<const Key *>(source.keys)[at];
-                indices[i] = source.indices ? load_bits(source.indices, filter.out.index_size, at)
-                                            : at + filter.index_base;
-            }
-#pragma unroll
-            for (int i = 0; i < batch; i++)
-                if (first + i * block_threads < count)
-                    filter.out.store(before + first + i * block_threads, keys[i], indices[i]);
-        }
-    }
+    const int64_t place = int64_t(blockIdx.x) * block_threads + threadIdx.x;
+    if (place >= (filter.listed ? *filter.listed : filter.room))
+        return;
+    const int64_t at = filter.flags.find(place, ceil_div(source.n, tile_length));
+    filter.out.store(place, static_cast<const Key *>(source.keys)[at],
+                     source.indices ? load_bits(source.indices, filter.out.index_size, at)
+                                    : at + filter.index_base);
 }
 
 // `expected` is the number of keys that the source will most likely have at most.
@@ -207,11 +210,8 @@ parprim_status run_filter(const Session &session, pp_sort_order order, const Fil
         using Key = decltype(key);
         PP_TRY(launch(session, flag_kernel<Key, decltype(rank_of)>,
                       {tiles, block_threads, Start::early}, filter, rank_of));
-        // Few tiles leave room for more rows.
-        const int64_t blocks = std::min(tiles, 6 * multiprocessors);
-        const int rows = std::clamp<int64_t>(6 * multiprocessors / blocks, 4, 16);
         return launch(session, copy_flagged_kernel<Key>,
-                      {blocks, block_threads, Start::early, 0, rows}, filter);
+                      {ceil_div(filter.room, block_threads), block_threads, Start::early}, filter);
     });
 }
 
@@ -246,8 +246,8 @@ parprim_status collect_first_keys(const Session &session, const pp_partial_sort_
     RadixSearch *searches;
     PP_TRY(take_scratch(session, [&](Layout &layout) {
         searches = layout.add<RadixSearch>(1 + samples);
-        filter.flags = layout.add<uint32_t>(tiles * tile_words);
-        filter.tile_counts = layout.add<uint32_t>(tiles);
+        filter.flags = {layout.add<uint32_t>(tiles * tile_words),
+                        layout.add<uint16_t>(tiles * tile_words), layout.add<int64_t>(tiles)};
         first = Selected::arrange(layout, args, args.k);
         if (samples) {
             filter.sample = {layout.add<char>(sample_length * key_size), sampling_seed()};
@@ -268,7 +268,7 @@ parprim_status collect_first_keys(const Session &session, const pp_partial_sort_
             session,
             {args.order, {filter.sample.keys, sample_length}, searches + 1, 1, {margins.place}},
             Start::early));
-        filter.bucket = &searches[1].bucket;
+        filter.search = searches + 1;
         filter.least = args.k;
         filter.room = margins.room;
         PP_TRY(run_filter(session, args.order, filter, args.n));
@@ -280,8 +280,8 @@ parprim_status collect_first_keys(const Session &session, const pp_partial_sort_
 
     PP_TRY(radix_select(session, {args.order, source, searches, 1, {args.k - 1}},
                         samples ? Start::early : Start::in_order));
-    const Filter exact = {source, &searches->bucket, {},     filter.flags, filter.tile_counts,
-                          first,  args.index.base,   args.k, args.k};
+    const Filter exact = {source, searches,        {},     filter.flags,
+                          first,  args.index.base, args.k, args.k};
     return run_filter(session, args.order, exact, samples ? margins.room : args.n);
 }
 

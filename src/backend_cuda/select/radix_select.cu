@@ -123,8 +123,10 @@ __global__ void __launch_bounds__(block_threads, 2)
     __shared__ SeenBits seen;
     await_previous_kernel();
     const Source::View source = select.source.view();
+    // A list is mostly far shorter than the array for which the grid was sized.
+    const int blocks = min(ceil_div(source.n, chunk_length), int64_t(gridDim.x));
     const bool is_alone = select.source.n <= most_for_one_block || source.n <= chunk_length;
-    if (is_alone && blockIdx.x)
+    if (blockIdx.x >= blocks)
         return;
     RadixSearch &search = select.searches[blockIdx.y];
     RadixBucket bucket = search.bucket;
@@ -138,8 +140,7 @@ __global__ void __launch_bounds__(block_threads, 2)
         if (threadIdx.x == 0)
             seen = {};
         __syncthreads();
-        count_digits<Key>(source, rank_of, bucket, digit, blockIdx.x, is_alone ? 1 : gridDim.x,
-                          block_counts, seen);
+        count_digits<Key>(source, rank_of, bucket, digit, blockIdx.x, blocks, block_counts, seen);
         __syncthreads();
         if (!is_alone) {
             for (int i = threadIdx.x; i < digit_values; i += block_threads)
@@ -147,7 +148,7 @@ __global__ void __launch_bounds__(block_threads, 2)
                     atomicAdd(&search.counts[i], block_counts[i]);
             if (threadIdx.x == 0)
                 seen.add_to(search.seen);
-            if (!is_last_block(&search.finished_blocks))
+            if (!is_last_block(&search.finished_blocks, blocks))
                 return;
             // The choice of the bucket has a barrier before it reads these.
             if (threadIdx.x == 0)
@@ -157,7 +158,10 @@ __global__ void __launch_bounds__(block_threads, 2)
 #pragma unroll
         for (int i = 0; i < 4; i++)
             counts[i] = is_alone ? block_counts[4 * threadIdx.x + i]
-                                 : atomicExch(&search.counts[4 * threadIdx.x + i], 0);
+                                 : __ldcg(&search.counts[4 * threadIdx.x + i]);
+#pragma unroll
+        for (int i = 0; i < 4 && !is_alone; i++)
+            search.counts[4 * threadIdx.x + i] = 0;
         bucket = choose_bucket(select, source.n, bucket, digit, counts, seen);
     } while (is_alone && !bucket.is_final);
     if (threadIdx.x == 0)

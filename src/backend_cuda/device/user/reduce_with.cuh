@@ -163,7 +163,7 @@ PP_DEVICE void reduce_with(const UserFold &fold, const UserReduce &reduce, Op, c
 
     if (gridDim.x > 1) {
         T *const partials = static_cast<T *>(reduce.partials);
-        if (!is_last_block(reduce.finished_blocks, [&] {
+        if (!is_last_block(reduce.finished_blocks, gridDim.x, [&] {
 #pragma unroll 1
                 for (int i = 0; i < __popcll(count); i++)
                     partials[blockIdx.x + i] = subtrees.totals[i];
