@@ -193,7 +193,7 @@ void add_fold_cases(Catalogue &catalogue)
         for (const Types &types : {floats, doubles, integers})
             catalogue.add_sizes(op, types, catalogue.all_sizes());
     for (const Op op : {Op::segsum, Op::segscan})
-        for (const Types &types : {integers, floats})
+        for (const Types &types : {integers, floats, doubles})
             catalogue.add_shapes(op, types);
     for (const Op op : {Op::segsum, Op::segscan})
         add_empty_segments(catalogue, op, floats);

@@ -10,8 +10,9 @@
 #include <string.h>
 
 typedef uintptr_t word;
-#define PARAMETERS word a, word b, word c, word d, word e, word f, word g, word h
-#define ARGUMENTS a, b, c, d, e, f, g, h
+#define PARAMETERS                                                                                 \
+    word a, word b, word c, word d, word e, word f, word g, word h, word i, word j, word k, word l
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l
 typedef int cuda_function(PARAMETERS);
 
 __attribute__((visibility("default"))) cuda_seam parprim_test_seam;

@@ -14,7 +14,7 @@ inline parprim_status prepare_result(Session &session, Result &result)
     PP_TRY(session.check(session.take_workspace()));
     Workspace &workspace = *session.workspace;
     result.polled = workspace.pinned->result;
-    result.tag = workspace.result_tag = workspace.result_tag % UINT32_MAX + 1;
+    result.tag = workspace.next_tag();
     return PARPRIM_OK;
 }
 

@@ -29,19 +29,26 @@ Fold<Op> make_fold(Op op, const pp_fold_args &args)
 namespace
 {
 
-// Launches the kernel with the fold and the other arguments. For a map, `fused` takes its place.
-template <class Op, class Kernel, class... Rest>
-parprim_status launch_fold(const Session &session, Kernel kernel, const char *fused, Grid grid,
-                           Fold<Op> fold, const Rest &...rest)
+// Launches the function `fused` of device/user/folds.cuh, for a fold whose input is a map.
+template <class Op, class... Rest>
+parprim_status launch_fused(const Session &session, const char *fused, Grid grid, Fold<Op> fold,
+                            const Rest &...rest)
 {
-    const parprim_binding *const map = pp_map_of(fold.in);
-    if (!map)
-        return launch(session, kernel, grid, fold, rest...);
     return with_input_type<Op>(fold.input, [&](auto item) {
         // There is nothing to prefetch.
         fold.input.size = 0;
-        return launch_compiled(session, {"folds", fused}, grid, {fold, item, map, rest...});
+        return launch_compiled(session, {"folds", fused}, grid,
+                               {fold, item, pp_map_of(fold.in), rest...});
     });
+}
+
+// Launches the kernel with the fold and the other arguments. For a map, `fused` takes its place.
+template <class Op, class Kernel, class... Rest>
+parprim_status launch_fold(const Session &session, Kernel kernel, const char *fused, Grid grid,
+                           const Fold<Op> &fold, const Rest &...rest)
+{
+    return pp_is_map(fold.in) ? launch_fused(session, fused, grid, fold, rest...)
+                              : launch(session, kernel, grid, fold, rest...);
 }
 
 } // namespace

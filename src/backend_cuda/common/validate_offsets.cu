@@ -107,12 +107,18 @@ PP_DEVICE bool range_is_bad(const ValidatedOffsets &job)
     return false;
 }
 
-// Indexes the tiles up to the first offset's, and those after the last offset's.
-PP_DEVICE void index_outer_tiles(const ValidatedOffsets &job)
+// For one thread of each block. Together they ask for about a microsecond of reading.
+PP_DEVICE void prefetch_first_items(PrefetchedItems items, int64_t first, int64_t last)
 {
-    const uint64_t first = job.offsets[0], last = job.offsets[job.offsets.count];
-    if (first > last || last > uint64_t(job.n))
-        return;
+    constexpr int64_t block_bytes = 16 << 10;
+    const int64_t own = first * items.size + blockIdx.x * block_bytes;
+    if (own < last * items.size)
+        prefetch_to_l2(items.data + own, min(last * items.size - own, block_bytes));
+}
+
+// Indexes the tiles up to the first offset's, and those after the last offset's.
+PP_DEVICE void index_outer_tiles(const ValidatedOffsets &job, uint64_t first, uint64_t last)
+{
     const int64_t own = blockIdx.x * block_threads + threadIdx.x, step = gridDim.x * block_threads;
     for (int64_t t = own; t <= job.tile_of_end(first); t += step)
         job.first_segment[t] = 0;
@@ -122,16 +128,22 @@ PP_DEVICE void index_outer_tiles(const ValidatedOffsets &job)
 
 template <class Word>
 __global__ void __launch_bounds__(block_threads, 2)
-    validate_kernel(const ValidatedOffsets job, uint4 *cleared, int64_t cleared_count)
+    validate_kernel(const ValidatedOffsets job, const PrefetchedItems prefetched, uint4 *cleared,
+                    int64_t cleared_count)
 {
     release_next_kernel();
     for (int64_t i = blockIdx.x * block_threads + threadIdx.x; i < cleared_count;
          i += gridDim.x * block_threads)
         cleared[i] = {};
-    if (job.tiles)
-        index_outer_tiles(job);
 
+    // These are used last, so that the wait for them overlaps that for the range.
+    const uint64_t first = job.offsets[0], last = job.offsets[job.offsets.count];
     const bool is_bad = range_is_bad<Word>(job);
+    if (job.tiles && first <= last && last <= uint64_t(job.n)) {
+        index_outer_tiles(job, first, last);
+        if (threadIdx.x == block_threads - 1)
+            prefetch_first_items(prefetched, first, last);
+    }
     if (threadIdx.x == 0)
         job.is_bad[blockIdx.x] = is_bad;
     if (blockIdx.x == 0 && threadIdx.x >= gridDim.x && threadIdx.x < job.most_ranges)
@@ -175,7 +187,7 @@ parprim_status OffsetValidation::run(Session &session, void *clear, size_t bytes
         block_threads};
     return launch(session,
                   offsets.is_wide() ? validate_kernel<uint64_t> : validate_kernel<uint32_t>, grid,
-                  *this, static_cast<uint4 *>(clear), bytes / sizeof(uint4));
+                  *this, prefetched, static_cast<uint4 *>(clear), bytes / sizeof(uint4));
 }
 
 } // namespace pp

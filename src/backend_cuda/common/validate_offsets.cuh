@@ -9,7 +9,16 @@
 namespace pp
 {
 
+struct PrefetchedItems {
+    const char *data;
+    int size;
+};
+
 struct OffsetValidation : ValidatedOffsets {
+    // If this is set, with the index of tiles, memory fetches the first items while the next kernel
+    // is launched.
+    PrefetchedItems prefetched = {};
+
     OffsetValidation(const pp_segments &segments, int64_t n);
 
     // Asks for the index of tiles.

@@ -121,16 +121,17 @@ PP_DEVICE void reduce_segments(const AnyFold &fold, const ValidatedOffsets &vali
 {
     using Op = decltype(fold.op);
     using T = typename Op::Value;
-    __shared__ Tile<T> tile;
+    // A tensor copy's swizzle repeats after eight runs, counted from address 0.
+    alignas(8 * PP_SCAN_RUN_BYTES) __shared__ Tile<T> tile;
     __shared__ PathPiece<Tile<T>::items> piece;
     __shared__ RakedPrefixes<Op> inner;
     // Unlike a scan's blocks, these seldom wait, and prefetching only slows them.
     if (!piece.find(validated))
         return;
     const T empty = bit_cast<T>(fold.empty);
-    const int64_t first_segment = piece.first_segment;
+    // A copy of the first segment's number would be spilled, which costs 5% of the time.
     const auto store = [&](int s, T result) {
-        store_result(fold.out, fold.out_size, first_segment + s, result);
+        store_result(fold.out, fold.out_size, piece.first_segment + s, result);
     };
     if (piece.extent.is_empty()) {
 #pragma unroll 1
@@ -141,7 +142,7 @@ PP_DEVICE void reduce_segments(const AnyFold &fold, const ValidatedOffsets &vali
 
     fold.start_load(tile, piece.tile, piece.extent);
     piece.flag_heads(validated.offsets);
-    tile.finish_load();
+    fold.finish_load(piece.extent);
     inner.put(total_of_run<true>(fold.op, tile, piece.heads[threadIdx.x]));
     __syncthreads();
 
@@ -166,18 +167,17 @@ PP_DEVICE void reduce_segments(const AnyFold &fold, const ValidatedOffsets &vali
     });
     if (!is_last_warp)
         return;
+    if (lane_id() == 0 && piece.segments && piece.first.is_empty())
+        store(0, empty);
 
     // Only the first segment can have begun in an earlier tile.
-    const Extent first = piece.first;
     TilePrefixes<Op> outer = {{Op::neutral()}, Op::neutral()};
     if (piece.is_main)
-        outer = look_back_if<Op>(piece.segments && first.begin < 0, states, blockIdx.x, tile_total);
-    if (lane_id() == 0 && piece.segments) {
-        const auto total = [&] {
-            return T(Op::combine(outer.carry, typename Op::Carry(Op::combine(
-                                                  outer.tile.value, total_before(first.end)))));
-        };
-        store(0, first.is_empty() ? empty : fold.op.leave(total()));
+        outer = look_back_if<Op>(piece.segments && piece.first.begin < 0, states, blockIdx.x,
+                                 tile_total);
+    if (lane_id() == 0 && piece.segments && !piece.first.is_empty()) {
+        const T in_span = Op::combine(outer.tile.value, total_before(piece.first.end));
+        store(0, fold.op.leave(T(Op::combine(outer.carry, typename Op::Carry(in_span)))));
     }
 }
 

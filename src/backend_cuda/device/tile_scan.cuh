@@ -79,6 +79,8 @@ struct Fold {
     {
         tile.template start_load<Op>(in, input, index, extent);
     }
+
+    PP_DEVICE void finish_load(Extent) const { Tile<typename Op::Value>::finish_load(); }
 };
 
 // For all threads of a block that loads the tile of its own number. Only items before `end` exist.

@@ -1,4 +1,4 @@
-// The host's side of the segmented reduce and scan, which differ only in their kernels.
+// The host's side of what the segmented reduce and scan share: their scratch and first launch.
 #pragma once
 
 #include "backend_cuda/common/merge_path.cuh"
@@ -8,21 +8,21 @@
 namespace pp
 {
 
-template <class Op, class Kernel>
-parprim_status run_segmented(Session &session, const pp_fold_args &args, Op op, Kernel kernel,
-                             const char *fused)
+template <class Op>
+parprim_status start_segmented(Session &session, const pp_fold_args &args,
+                               ValidatedOffsets &validated, TileStates &states)
 {
     OffsetValidation validation(args.segments, args.n);
     validation.index_tiles(Tile<typename Op::Value>::items);
-    TileStates states;
+    if (!pp_is_map(args.in))
+        validation.prefetched = {static_cast<const char *>(args.in), input_storage(args).size};
     PP_TRY(take_scratch(session, [&](Layout &layout) {
         validation.arrange(layout);
         states = add_tile_states(layout, validation.tiles);
     }));
     PP_TRY(validation.run(session, states.tiles, TileStates::bytes(validation.tiles)));
-    return launch_fold(session, kernel, fused, merge_path_grid(session, validation),
-                       make_fold(op, args), static_cast<const ValidatedOffsets &>(validation),
-                       states);
+    validated = validation;
+    return PARPRIM_OK;
 }
 
 } // namespace pp

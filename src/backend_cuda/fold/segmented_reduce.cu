@@ -7,6 +7,7 @@
 // finished by decoupled look-back, and not by a fix-up kernel. So there are two launches, of which
 // the first validates.
 #include "backend_cuda/fold/segmented.cuh"
+#include "backend_cuda/fold/tensor_copy.cuh"
 #include "backend_cuda/slots.h"
 
 namespace pp
@@ -16,19 +17,28 @@ namespace
 
 template <class Op>
 __global__ void __launch_bounds__(tile_threads, resident_tiles)
-    segmented_reduce_kernel(const Fold<Op> fold, const ValidatedOffsets validated,
-                            const TileStates states)
+    segmented_reduce_kernel(const __grid_constant__ TileTensor tensor, const Fold<Op> fold,
+                            const ValidatedOffsets validated, const TileStates states)
 {
-    reduce_segments(fold, validated, states);
+    reduce_segments(TensorFold<Op>{fold, tensor}, validated, states);
 }
 
 } // namespace
 
 parprim_status segmented_reduce(pp_call *call, const pp_fold_args *args)
 {
+    Session &session = Session::enqueuing(call);
+    PP_TRY(session.prefer_polling());
     return with_operator(*args, [&](auto op) {
-        return run_segmented(Session::enqueuing(call), *args, op,
-                             segmented_reduce_kernel<decltype(op)>, "reduce_map_segments");
+        ValidatedOffsets validated;
+        TileStates states;
+        PP_TRY(start_segmented<decltype(op)>(session, *args, validated, states));
+        const Grid grid = merge_path_grid(session, validated);
+        const auto fold = make_fold(op, *args);
+        if (pp_is_map(fold.in))
+            return launch_fused(session, "reduce_map_segments", grid, fold, validated, states);
+        return launch(session, segmented_reduce_kernel<decltype(op)>, grid,
+                      TileTensor(session, fold), fold, validated, states);
     });
 }
 

@@ -25,9 +25,14 @@ __global__ void __launch_bounds__(tile_threads, resident_tiles)
 
 parprim_status segmented_scan(pp_call *call, const pp_fold_args *args)
 {
+    Session &session = Session::enqueuing(call);
     return with_operator(*args, [&](auto op) {
-        return run_segmented(Session::enqueuing(call), *args, op,
-                             segmented_scan_kernel<decltype(op)>, "scan_map_segments");
+        ValidatedOffsets validated;
+        TileStates states;
+        PP_TRY(start_segmented<decltype(op)>(session, *args, validated, states));
+        return launch_fold(session, segmented_scan_kernel<decltype(op)>, "scan_map_segments",
+                           merge_path_grid(session, validated), make_fold(op, *args), validated,
+                           states);
     });
 }
 

@@ -184,8 +184,10 @@ parprim_status run(Session &session, const pp_move_args &args, const Division &w
 parprim_status move(pp_call *call, const pp_move_args *args)
 {
     Session &session = Session::enqueuing(call);
-    if (args->index.skips_outside)
+    if (args->index.skips_outside) {
+        PP_TRY(session.prefer_polling());
         return move_inside(session, *args);
+    }
     const Words words(args->in, args->out, args->value_size);
     const auto run_divided = [&](auto division) {
         return with_word(words.size, [&](auto word) {

@@ -15,7 +15,6 @@ namespace pp
 namespace
 {
 
-// Few loads for each thread spread a short array over many multiprocessors.
 constexpr int block_threads = 256, thread_loads = 4;
 
 template <class Word, class Index, class Division, bool Scatters>
@@ -23,9 +22,11 @@ __global__ void __launch_bounds__(block_threads)
     move_kernel(const Word *in, Word *out, const Index *index, const IndexBounds<Index> bounds,
                 const Division words, int64_t word_count, int skew)
 {
-    using Batch = WordBatch<block_threads, thread_loads, Division>;
-    Batch(words, int64_t(blockIdx.x) * Batch::capacity - skew, 0, word_count)
-        .template move<Scatters>(in, out, index, bounds.base, bounds);
+    using Batch = WordBatch<warp_size, thread_loads, Division>;
+    const int64_t warp = int64_t(blockIdx.x) * (blockDim.x / warp_size) + warp_id();
+    if (const int64_t start = warp * Batch::capacity - skew; start < word_count)
+        Batch(words, start, 0, word_count)
+            .template move<Scatters>(in, out, index, bounds.base, bounds);
 }
 
 template <class Word, class Index, class Division>
@@ -35,12 +36,16 @@ parprim_status run(const Session &session, const pp_move_args &args, const Divis
     Word *const out = static_cast<Word *>(args.out);
     const int64_t word_count = args.index.n * words.per_value;
     const int skew = store_skew(out);
+    // A multiprocessor makes about one random access a cycle, so a short array is spread over all.
+    const int64_t warps = ceil_div(skew + word_count, warp_size * thread_loads);
+    const int block_warps =
+        std::clamp<int64_t>(warps / session.gpu->multiprocessors, 2, block_threads / warp_size);
     return launch(session,
                   args.scatters ? move_kernel<Word, Index, Division, true>
                                 : move_kernel<Word, Index, Division, false>,
-                  {ceil_div(skew + word_count, block_threads * thread_loads), block_threads}, in,
-                  out, static_cast<const Index *>(args.index.data), bounds_of<Index>(args.index),
-                  words, word_count, skew);
+                  {ceil_div(warps, block_warps), block_warps * warp_size}, in, out,
+                  static_cast<const Index *>(args.index.data), bounds_of<Index>(args.index), words,
+                  word_count, skew);
 }
 
 // `from` is aligned, and has the bytes as far from its start as `out` has them from its origin.

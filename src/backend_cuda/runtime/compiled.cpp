@@ -148,24 +148,8 @@ parprim_status launch_entry(const Session &session, Key key, MakeText make_text,
     if (!grid.blocks)
         return PARPRIM_OK;
 
-    CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
-    early.value.programmaticStreamSerializationAllowed = 1;
-    const bool is_early = grid.start == Start::early && session.gpu->overlaps_launches;
-    const CUlaunchConfig config = {unsigned(grid.blocks),
-                                   unsigned(grid.rows),
-                                   1,
-                                   unsigned(grid.threads),
-                                   1,
-                                   1,
-                                   unsigned(grid.shared_bytes),
-                                   session.stream,
-                                   &early,
-                                   is_early};
     PP_TRY(session.check(allow_shared_bytes(session, entry.function, grid)));
-    PP_TRY(session.check(
-        cudaError_t(driver()->cuLaunchKernelEx(&config, entry.function, arguments, nullptr))));
-    session.may_have_written = true;
-    return PARPRIM_OK;
+    return session.launch(entry.function, grid, arguments);
 }
 
 } // namespace

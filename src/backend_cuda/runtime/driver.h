@@ -23,7 +23,7 @@
     X(cuDevicePrimaryCtxGetState) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)         \
     X(cuCtxGetCurrent) X(cuCtxSetCurrent) X(cuCtxGetDevice) X(cuCtxGetId) X(cuCtxSynchronize)      \
     X(cuStreamGetCtx) X(cuStreamGetId) X(cuStreamIsCapturing) X(cuStreamSynchronize)               \
-    X(cuThreadExchangeStreamCaptureMode)                                                           \
+    X(cuThreadExchangeStreamCaptureMode) X(cuStreamWriteValue32) X(cuTensorMapEncodeTiled)         \
     X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize)                      \
     X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) X(cuMemHostAlloc) X(cuMemFreeHost)             \
     X(cuMemGetInfo) X(cuMemPoolTrimTo) X(cuMemcpyAsync)                                            \

@@ -60,6 +60,7 @@ cudaError_t read_properties(Gpu &gpu)
     PP_CUDA_PASS(cudaDriverGetVersion(&driver_version));
     // Graphs can hold such launches from driver 12.3 on.
     gpu.overlaps_launches = kernel.ptxVersion >= 90 && driver_version >= 12030;
+    gpu.copies_tensors = kernel.ptxVersion >= 90;
 
     PP_CUDA_PASS(
         cudaDeviceGetAttribute(&shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, gpu.device));
@@ -136,6 +137,17 @@ cudaError_t Gpu::load(uint64_t family)
     if (!(loaded_families & family))
         PP_CUDA_PASS(load_family(family));
     loaded_families |= family;
+    return cudaSuccess;
+}
+
+cudaError_t Gpu::find_function(const void *kernel, CUfunction &function)
+{
+    KnownFunction &known = known_functions[uintptr_t(kernel) % std::size(known_functions)];
+    if (known.kernel == kernel && (function = known.function))
+        return cudaSuccess;
+    PP_CUDA_PASS(cudaGetFuncBySymbol(&function, kernel));
+    if (const void *none = nullptr; known.kernel.compare_exchange_strong(none, kernel))
+        known.function = function;
     return cudaSuccess;
 }
 

@@ -23,6 +23,7 @@ struct Workspace {
         TaggedValue result[16]; // for a number, or for the largest item of an operator
         unsigned long long counters[most_counters]; // where a kernel leaves them for the host
         FaultBox faults;
+        unsigned finished_tag; // of the last call that polled for its end
     } * pinned;
     char *scratch;
     // Both are on the device, and a kernel that uses them leaves them at zero.
@@ -31,6 +32,8 @@ struct Workspace {
     unsigned result_tag; // differs from one result to the next
     bool is_clear;       // false at first, and after a call that CUDA failed
     Workspace *next_idle;
+
+    unsigned next_tag() { return result_tag = result_tag % UINT32_MAX + 1; }
 };
 
 // A ring of pinned buffers, through which large copies to and from pageable memory are staged.
@@ -68,6 +71,7 @@ struct Gpu {
     cudaError_t prepare();
     int multiprocessors, max_dynamic_shared_bytes;
     bool overlaps_launches; // it has programmatic dependent launch
+    bool copies_tensors;    // with the tensor memory accelerator
     bool prefetches;        // managed memory
     size_t most_kept_bytes; // of scratch, between calls
     std::atomic<cudaMemPool_t> pool;
@@ -75,6 +79,9 @@ struct Gpu {
 
     cudaError_t load(uint64_t family);
     std::atomic<uint64_t> loaded_families;
+
+    // The driver's handle of a kernel that is loaded.
+    cudaError_t find_function(const void *kernel, CUfunction &function);
 
     std::mutex mutex; // guards the three lists, and is never held while CUDA is called
     Workspace *idle_workspaces;
@@ -103,6 +110,13 @@ struct Gpu {
     std::mutex preparing, loading;
     std::atomic<bool> is_prepared;
     cudaError_t missing_code;
+
+    // The runtime's own search adds about 0.15 us to each launch. The first kernel to reach a slot
+    // keeps it, so a reader needs no lock.
+    struct KnownFunction {
+        std::atomic<const void *> kernel;
+        std::atomic<CUfunction> function;
+    } known_functions[1021];
 };
 
 // The state of the current context, which is given, made if need be.

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "backend_cuda/runtime/grid.h"
 #include "backend_cuda/runtime/session.h"
 
 namespace pp
@@ -22,20 +21,14 @@ parprim_status launch(const Session &session, void (*kernel)(Parameters...), Gri
                       Arguments... arguments)
 {
     PP_TRY(session.load(this_unit));
-    cudaLaunchAttribute attribute = {};
-    if (grid.start == Start::early && session.gpu->overlaps_launches) {
-        attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-        attribute.val.programmaticStreamSerializationAllowed = 1;
-    }
-    const cudaLaunchConfig_t config = {dim3(unsigned(grid.blocks), grid.rows),
-                                       dim3(grid.threads),
-                                       grid.shared_bytes,
-                                       session.stream,
-                                       &attribute,
-                                       attribute.id != cudaLaunchAttributeIgnore};
-    PP_TRY(session.check(cudaLaunchKernelEx(&config, kernel, arguments...)));
-    session.may_have_written = true;
-    return PARPRIM_OK;
+    CUfunction function;
+    PP_TRY(session.check(
+        session.gpu->find_function(reinterpret_cast<const void *>(kernel), function)));
+    // The driver copies bytes, so each argument must first have its parameter's type.
+    return [&](Parameters... converted) {
+        void *addresses[] = {&converted...};
+        return session.launch(function, grid, addresses);
+    }(arguments...);
 }
 
 template <class Kernel>

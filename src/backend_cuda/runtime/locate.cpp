@@ -35,9 +35,10 @@ pp_place recall_block(CUdeviceptr address, size_t &extent)
     return found->second.place;
 }
 
-// The driver's answers about an address that it knows.
+// The driver's answers about an address.
 struct Attributes {
     CUdeviceptr address;
+    unsigned type;               // 0 for pageable memory, and then the rest mean nothing
     unsigned is_managed, access; // `access` and `on_device` are for the current context
     int device;
     CUdeviceptr on_device, range_start, mapping_start;
@@ -46,19 +47,20 @@ struct Attributes {
     CUcontext context;
     CUmemoryPool pool;
 
-    CUresult read()
+    CUresult read(bool beyond_type)
     {
         CUpointer_attribute names[] = {
-            CU_POINTER_ATTRIBUTE_IS_MANAGED,       CU_POINTER_ATTRIBUTE_ACCESS_FLAGS,
-            CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,   CU_POINTER_ATTRIBUTE_DEVICE_POINTER,
-            CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
-            CU_POINTER_ATTRIBUTE_RANGE_SIZE,       CU_POINTER_ATTRIBUTE_MAPPING_SIZE,
-            CU_POINTER_ATTRIBUTE_HOST_POINTER,     CU_POINTER_ATTRIBUTE_CONTEXT,
-            CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
-        void *answers[] = {&is_managed,  &access,        &device,      &on_device,
-                           &range_start, &mapping_start, &range_bytes, &mapping_bytes,
-                           &on_host,     &context,       &pool};
-        return driver()->cuPointerGetAttributes(std::size(names), names, answers, address);
+            CU_POINTER_ATTRIBUTE_MEMORY_TYPE,       CU_POINTER_ATTRIBUTE_IS_MANAGED,
+            CU_POINTER_ATTRIBUTE_ACCESS_FLAGS,      CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+            CU_POINTER_ATTRIBUTE_DEVICE_POINTER,    CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+            CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+            CU_POINTER_ATTRIBUTE_MAPPING_SIZE,      CU_POINTER_ATTRIBUTE_HOST_POINTER,
+            CU_POINTER_ATTRIBUTE_CONTEXT,           CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE};
+        void *answers[] = {&type,          &is_managed,  &access,        &device,
+                           &on_device,     &range_start, &mapping_start, &range_bytes,
+                           &mapping_bytes, &on_host,     &context,       &pool};
+        return driver()->cuPointerGetAttributes(beyond_type ? std::size(names) : 1, names, answers,
+                                                address);
     }
 
     // Memory that the program maps itself, with cuMemMap, belongs to no context or pool.
@@ -158,22 +160,21 @@ pp_place place_in_managed_memory(const Attributes &memory)
 
 pp_place locate_address(CUdeviceptr address, size_t &extent)
 {
-    // Each further question about pageable memory would slow a small call on the CPU.
-    CUpointer_attribute name = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
-    unsigned type = 0;
-    void *answer = &type;
-    if (!driver() || driver()->cuPointerGetAttributes(1, &name, &answer, address))
+    // All the answers take half as long again as the type alone, which would slow a small call on
+    // the CPU. Two questions would slow one on the GPU. So the last address tells which to expect.
+    thread_local bool expects_known = false;
+    Attributes memory = {address};
+    if (!driver() || memory.read(expects_known) ||
+        (memory.type && !expects_known && memory.read(true)))
         return recall_block(address, extent);
-    if (!type)
+    expects_known = memory.type;
+    if (!memory.type)
         return pageable;
 
-    Attributes memory = {address};
-    if (memory.read())
-        return recall_block(address, extent);
     extent = memory.extent();
     if (memory.is_managed)
         return place_in_managed_memory(memory);
-    if (type == CU_MEMORYTYPE_HOST)
+    if (memory.type == CU_MEMORYTYPE_HOST)
         return place_in_host_memory(memory);
     if (memory.may_be_mapped_by_hand())
         return place_by_rights(address, memory.device);

@@ -15,6 +15,28 @@ namespace
 // that no longer matters, and the synchronise can sleep and see errors.
 constexpr std::chrono::microseconds longest_poll{500};
 
+// False if that did not happen in time.
+template <class Condition>
+bool poll_until(Condition condition)
+{
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point deadline = Clock::now() + longest_poll;
+    // Reading the clock takes longer than a poll.
+    for (unsigned polls = 1; !condition(); polls++)
+        if (polls % 256 == 0 && Clock::now() > deadline)
+            return false;
+    return true;
+}
+
+// The stream writes a tag after all that was enqueued, and after a fence.
+bool poll_for_end(const Session &session)
+{
+    unsigned *const finished = &session.workspace->pinned->finished_tag;
+    const unsigned tag = session.workspace->next_tag();
+    return !driver()->cuStreamWriteValue32(session.stream, CUdeviceptr(finished), tag, 0) &&
+           poll_until([&] { return __atomic_load_n(finished, __ATOMIC_ACQUIRE) == tag; });
+}
+
 // False until the kernel has published all `size` bytes.
 bool read_result(const Workspace &workspace, uint64_t *words, size_t size)
 {
@@ -161,6 +183,26 @@ parprim_status Session::load_now(const CodeUnit &unit) const
     return check(error);
 }
 
+parprim_status Session::launch(CUfunction function, Grid grid, void **arguments) const
+{
+    CUlaunchAttribute early = {CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION};
+    early.value.programmaticStreamSerializationAllowed = 1;
+    const bool is_early = grid.start == Start::early && gpu->overlaps_launches;
+    const CUlaunchConfig config = {unsigned(grid.blocks),
+                                   unsigned(grid.rows),
+                                   1,
+                                   unsigned(grid.threads),
+                                   1,
+                                   1,
+                                   unsigned(grid.shared_bytes),
+                                   stream,
+                                   &early,
+                                   is_early};
+    PP_TRY(check(cudaError_t(driver()->cuLaunchKernelEx(&config, function, arguments, nullptr))));
+    may_have_written = true;
+    return PARPRIM_OK;
+}
+
 cudaError_t Session::take_workspace()
 {
     if (workspace)
@@ -196,18 +238,22 @@ parprim_status Session::fault_sink(FaultSink &sink)
 
 parprim_status Session::await_result(void *out, size_t size)
 {
-    using Clock = std::chrono::steady_clock;
-    const Clock::time_point deadline = Clock::now() + longest_poll;
     uint64_t words[std::extent_v<decltype(Workspace::Pinned::result)>];
-    while (!read_result(*workspace, words, size)) {
-        if (Clock::now() > deadline) {
-            PP_TRY(check_late(cudaStreamSynchronize(stream)));
-            read_result(*workspace, words, size);
-            break;
-        }
+    if (!poll_until([&] { return read_result(*workspace, words, size); })) {
+        PP_TRY(check_late(cudaStreamSynchronize(stream)));
+        read_result(*workspace, words, size);
     }
     std::memcpy(out, words, size);
     drained = true;
+    return PARPRIM_OK;
+}
+
+parprim_status Session::prefer_polling()
+{
+    if (call->async)
+        return PARPRIM_OK;
+    PP_TRY(check(take_workspace()));
+    polls_for_end = true;
     return PARPRIM_OK;
 }
 
@@ -224,7 +270,8 @@ parprim_status finish(pp_call *call)
     if (session.drained)
         return PARPRIM_OK;
     PP_TRY(refuse_wait(session, session.capture));
-    PP_TRY(session.check_late(cudaError_t(driver()->cuStreamSynchronize(session.stream))));
+    if (!session.polls_for_end || session.owes_pool_a_wait || !poll_for_end(session))
+        PP_TRY(session.check_late(cudaError_t(driver()->cuStreamSynchronize(session.stream))));
     session.drained = true;
     session.owes_pool_a_wait = false;
     return session.workspace ? collect(call, session.workspace->pinned->faults) : PARPRIM_OK;

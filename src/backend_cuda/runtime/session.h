@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend_cuda/runtime/gpu.h"
+#include "backend_cuda/runtime/grid.h"
 #include "backend_cuda/runtime/locate.h"
 
 namespace pp
@@ -32,7 +33,8 @@ struct Session {
     bool owes_pool_a_wait;
     mutable bool may_have_written; // the caller's arrays
     mutable bool has_failed;       // a call of CUDA's
-    bool was_given_device;         // by the policy or the data
+    bool polls_for_end;
+    bool was_given_device; // by the policy or the data
 
     RelaxedCapture relaxed;
     ContextSwitch contexts;
@@ -56,6 +58,8 @@ struct Session {
     }
     parprim_status load_now(const CodeUnit &unit) const;
 
+    parprim_status launch(CUfunction function, Grid grid, void **arguments) const;
+
     // Borrows a workspace until the call ends, unless it has one. For blocking calls only.
     cudaError_t take_workspace();
 
@@ -64,6 +68,10 @@ struct Session {
 
     // Waits for the kernel that writes the workspace's result with the workspace's current tag.
     parprim_status await_result(void *out, size_t size);
+
+    // For a call that is often short. If it blocks, it then polls for the end of its work, which
+    // shows about 0.5 us before a synchronise would return.
+    parprim_status prefer_polling();
 
     // Device memory until the call ends, or null with the message set.
     char *scratch(size_t bytes) const
