@@ -1,6 +1,7 @@
 // pack_strings: gives each tied row the word of its string, as core/columns/words.h defines it.
 //
-// It is a transform with a thread for each row.
+// It is a transform with a thread for each row. Strings that skip prefixes are compared in shared
+// memory if a warp's are short and lie together, which takes far fewer instructions.
 #include "backend_cuda/columns/strings.cuh"
 
 namespace pp
@@ -8,26 +9,90 @@ namespace pp
 namespace
 {
 
-// For whole warps. A thread would wait for each sector of its string in turn, so if the warp's
-// strings lie together, they are asked for at once.
-PP_DEVICE void prefetch_together(String own)
+// A string's prefix, their LCP, and the 8 bytes that follow that, the first of them highest.
+struct Match {
+    int k, lcp;
+    uint64_t bytes;
+};
+
+// A warp's strings in shared memory.
+struct Stage {
+    static constexpr int piece_bytes = sizeof(uint4), room = 80 * warp_size;
+
+    // The last piece is for reads past a string's end.
+    uint4 pieces[room / piece_bytes + 1];
+
+    // For whole warps. Returns where the thread's string now is, or -1 to all if they do not fit.
+    PP_DEVICE int fill(const Strings &strings, String own)
+    {
+        const uintptr_t own_end = own.start + own.length;
+        const uintptr_t first = __shfl_sync(all_lanes, own.start, 0) / piece_bytes * piece_bytes;
+        const uintptr_t end = __shfl_sync(all_lanes, own_end, warp_size - 1);
+        const bool fits = own.start >= first && own_end <= end && own.length <= head_bytes &&
+                          end - first <= room && first >= strings.begin &&
+                          end + piece_bytes <= strings.end;
+        if (__any_sync(all_lanes, !fits))
+            return -1;
+        const int count = ceil_div(int(end - first), piece_bytes);
+#pragma unroll
+        for (int i = 0; i < room / piece_bytes; i += warp_size)
+            if (i + lane_id() < count)
+                pieces[i + lane_id()] =
+                    __ldg(reinterpret_cast<const uint4 *>(first) + i + lane_id());
+        __syncwarp();
+        return own.start - first;
+    }
+
+    // Eight bytes in memory's order.
+    PP_DEVICE uint64_t chunk(unsigned at) const
+    {
+        const uint32_t *const words = reinterpret_cast<const uint32_t *>(pieces) + at / 4;
+        return uint64_t(__funnelshift_r(words[1], words[2], 8 * at)) << 32 |
+               __funnelshift_r(words[0], words[1], 8 * at);
+    }
+
+    PP_DEVICE Match match(const pp_prefixes *prefixes, int start, int length) const
+    {
+        const int k =
+            pp_search_trie(prefixes, reinterpret_cast<const uint8_t *>(pieces) + start, length);
+        const int limit = min(length, prefixes->list[k].length);
+        const uint64_t *head = &prefixes->heads[sector_chunks][k];
+        uint64_t difference = 0;
+        int at = 0;
+#pragma unroll 1
+        for (; at < limit && !difference; at += chunk_bytes, head += PP_MAX_PREFIXES)
+            difference = chunk(start + at) ^ __ldg(head);
+        const int lcp =
+            difference ? min(at - chunk_bytes + (__ffsll(difference) - 1) / 8, limit) : limit;
+        return {k, lcp, big_endian(chunk(start + lcp))};
+    }
+};
+
+PP_DEVICE String prefix_at(const Strings &strings, const pp_prefixes *prefixes, int k)
 {
-    const uintptr_t end = __shfl_sync(all_lanes, own.start + own.length, warp_size - 1);
-    if (lane_id() == 0 && end - own.start <= warp_size * head_bytes)
-        prefetch_to_l2(reinterpret_cast<const void *>(own.start), end - own.start);
+    return {uintptr_t(strings.column.data) + prefixes->list[k].offset, prefixes->list[k].length};
+}
+
+// For whole warps.
+PP_DEVICE Match match_in_place(const Strings &strings, const pp_prefixes *prefixes, String own)
+{
+    const int k =
+        pp_search_trie(prefixes, reinterpret_cast<const uint8_t *>(own.start), own.length);
+    const String prefix = prefix_at(strings, prefixes, k);
+    const int lcp =
+        strings.common_prefix(own.start, prefix.start, min(own.length, prefix.length), prefixes, k);
+    return {k, lcp, strings.leading_bytes(own.start + lcp)};
 }
 
 // For whole warps.
 PP_DEVICE uint64_t prefixed_word(const Strings &strings, const pp_prefixes *prefixes, String own)
 {
-    prefetch_together(own);
-    const int k =
-        pp_search_trie(prefixes, reinterpret_cast<const uint8_t *>(own.start), own.length);
-    const String prefix = {uintptr_t(strings.column.data) + prefixes->list[k].offset,
-                           prefixes->list[k].length};
-    const int lcp =
-        strings.common_prefix(own.start, prefix.start, min(own.length, prefix.length), prefixes, k);
-    const uint64_t bytes = strings.leading_bytes(own.start + lcp);
+    __shared__ Stage stages[column_warps];
+    Stage &stage = stages[warp_id()];
+    const int start = stage.fill(strings, own);
+    const auto [k, lcp, bytes] = start >= 0 ? stage.match(prefixes, start, own.length)
+                                            : match_in_place(strings, prefixes, own);
+    const String prefix = prefix_at(strings, prefixes, k);
     if (lcp == prefix.length)
         return pp_prefixed_word(&strings.column, pp_has_short_codes(prefixes), k, bytes,
                                 own.length - lcp);

@@ -15,6 +15,11 @@ constexpr int sector_bytes = 32, sector_chunks = sector_bytes / chunk_bytes;
 // A head has this many bytes of its prefix, with room for a sector on each side.
 constexpr int head_bytes = (PP_HEAD_WORDS - 1) * chunk_bytes - 2 * sector_bytes;
 
+PP_DEVICE uint64_t big_endian(uint64_t bytes)
+{
+    return uint64_t(__byte_perm(bytes, 0, 0x0123)) << 32 | __byte_perm(bytes >> 32, 0, 0x0123);
+}
+
 struct String {
     uintptr_t start;
     int64_t length;
@@ -49,8 +54,7 @@ struct Strings {
     // The same bytes in big-endian order.
     PP_DEVICE uint64_t leading_bytes(uintptr_t at) const
     {
-        const uint64_t bytes = chunk(at);
-        return uint64_t(__byte_perm(bytes, 0, 0x0123)) << 32 | __byte_perm(bytes >> 32, 0, 0x0123);
+        return big_endian(chunk(at));
     }
 
     // Where two strings first differ in the chunk at `at`, or `limit` if that comes sooner or they
