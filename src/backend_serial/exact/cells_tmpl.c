@@ -10,7 +10,13 @@
 
 typedef uint32_t place_vec __attribute__((vector_size(PP_VECTOR_BYTES / 2)));
 
-enum { BLOCK = PP_PLACES_BLOCK };
+enum {
+    BLOCK = PP_PLACES_BLOCK,
+    /* The items that are prefetched at once, before each lap of either pass. */
+    PREFETCHED = PP_LAP / 2,
+    /* Two passes are kept for this many blocks after a collision, since a sample misses many. */
+    WARY_BLOCKS = 4,
+};
 
 static void add_estimate(pp_sum_table *table, uint32_t place, pp_estimate more)
 {
@@ -122,8 +128,8 @@ PP_INLINE void add_by_vectors(parprim_type type, pp_sum_table *table, const pp_p
     pp_sum_cell *const cells = table->cells;
     const bool prefetches = block->scattered;
     for (int64_t i = 0; i < BLOCK; i += LANES) {
-        if (i % PP_LAP == 0)
-            pp_prefetch_streams(block, in, pp_type_size(type), i / PP_LAP);
+        if (i % PREFETCHED == 0)
+            pp_prefetch_streams(block, in, pp_type_size(type), i, PREFETCHED);
         if (prefetches) {
             PP_UNROLL
             for (int l = 0; l < LANES; l++)
@@ -143,6 +149,13 @@ PP_INLINE void add_by_vectors(parprim_type type, pp_sum_table *table, const pp_p
  * high sums, as a plain loop would, and keeps each sum as it was in a lane, where vectors then find
  * the errors. A second pass adds those to the low sums in the same way. */
 
+/* Keeps the compiler from working out an address that a load or a store can form for nothing. */
+PP_INLINE size_t opaque(size_t index)
+{
+    __asm__("" : "+r"(index));
+    return index;
+}
+
 /* `sums` is a member of the first cell, and the arrays start at the lap's first item. Returns all
  * of the errors' bits. */
 PP_NOINLINE vec add_lap(double *sums, const uint32_t *places, const double *items, double *errors)
@@ -156,9 +169,10 @@ PP_NOINLINE vec add_lap(double *sums, const uint32_t *places, const double *item
         PP_UNROLL
         for (int member = 0; member < PP_GROUP; member++) {
             const int i = pp_item_in_lap(false, group, member);
-            double *const sum = sums + (size_t)found[member] * STRIDE, old = *sum;
+            const size_t at = opaque((size_t)found[member] * STRIDE);
+            const double old = sums[at];
             before[member][i % PP_GROUP / LANES][i % LANES] = old;
-            *sum = old + items[i];
+            sums[opaque(at)] = old + items[i];
         }
     }
     vec all = {0};
@@ -184,12 +198,14 @@ PP_INLINE void add_in_two_passes(parprim_type type, pp_sum_table *table, const p
     const double *const items = type == PARPRIM_F64 ? (const double *)in : errors;
     for (int64_t lap = 0; lap < PP_LAPS; lap++) {
         const int64_t at = pp_start_of_lap(false, lap);
-        pp_prefetch_streams(places, in, pp_type_size(type), lap);
+        pp_prefetch_streams(places, in, pp_type_size(type), lap * PREFETCHED, PREFETCHED);
         add_lap(&table->cells->high, places->of + at, items + at, errors + at);
     }
     vec lost = {0};
     for (int64_t lap = 0; lap < PP_LAPS; lap++) {
         const int64_t at = pp_start_of_lap(false, lap);
+        pp_prefetch_streams(places, in, pp_type_size(type), (PP_LAPS + lap) * PREFETCHED,
+                            PREFETCHED);
         lost |= add_lap(&table->cells->low, places->of + at, errors + at, errors + at);
     }
     for (int64_t i = 0; any(lost) && i < BLOCK; i += LANES)
@@ -203,19 +219,24 @@ PP_INLINE void add_run(parprim_type type, pp_sum_table *table, const pp_places *
 {
     estimates sums = {.high = load_items(in, type, 0)};
     for (int64_t i = LANES; i < BLOCK; i += LANES) {
-        if (i % PP_LAP == LANES)
-            pp_prefetch_streams(places, in, pp_type_size(type), i / PP_LAP);
+        if (i % PREFETCHED == LANES)
+            pp_prefetch_streams(places, in, pp_type_size(type), i - LANES, PREFETCHED);
         add_to_low(&sums, two_sum(&sums.high, load_items(in, type, i)));
     }
     add_estimate(table, places->low, join_lanes(sums));
 }
 
-static bool seems_to_collide(const pp_places *places)
+static bool seems_to_collide(const pp_places *places, int *wary_blocks)
 {
+    if (*wary_blocks) {
+        --*wary_blocks;
+        return true;
+    }
     bool collides = false;
     PP_UNROLL
     for (int lap = 0; lap < PP_LAPS; lap++)
         collides |= has_equal_places(places->of + lap * (PP_LAP + 3));
+    *wary_blocks = collides ? WARY_BLOCKS : 0;
     return collides;
 }
 
@@ -228,7 +249,7 @@ PP_INLINE void add_block(parprim_type type, pp_sum_table *table, const pp_tables
             add_item(table, places->of[i], pp_float_at(in, type, i));
     else if (places->low == places->high && !places->has_spare)
         add_run(type, table, places, in);
-    else if (may_collide && seems_to_collide(places))
+    else if (may_collide && seems_to_collide(places, &table->wary_blocks))
         add_in_two_passes(type, table, places, in);
     else
         add_by_vectors(type, table, places, in, may_collide);

@@ -212,12 +212,11 @@ PP_INLINE int64_t pp_start_of_lap(bool is_scattered, int64_t lap)
 
 /* A block's prefetches would stall if they came all at once. A histogram's items are null. */
 PP_INLINE void pp_prefetch_streams(const pp_places *places, const char *items, size_t size,
-                                   int64_t lap)
+                                   int64_t first, int64_t n)
 {
-    const size_t index_bytes = PP_LAP * places->index_size;
-    pp_prefetch_ahead(places->index + lap * index_bytes, index_bytes);
+    pp_prefetch_ahead(places->index + first * places->index_size, n * places->index_size);
     if (items)
-        pp_prefetch_ahead(items + lap * PP_LAP * size, PP_LAP * size);
+        pp_prefetch_ahead(items + first * size, n * size);
 }
 
 /* All of a group's places are read first, since a load may have to wait for earlier stores. The
@@ -244,6 +243,7 @@ typedef struct pp_sum_table {
     double *doubts;
     int64_t count;
     bool has_doubts;
+    int wary_blocks; /* that will be taken to have items which share cells */
 } pp_sum_table;
 
 static inline double *pp_doubts_of(pp_sum_table *table)

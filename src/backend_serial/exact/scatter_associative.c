@@ -72,7 +72,7 @@ PP_INLINE void combine_block(combiner how, size_t cell_size, bool has_items,
     const bool is_scattered =
         places->scattered || n < PP_PLACES_BLOCK || (places->has_spare && !tables->memory);
     for (int64_t lap = 0; lap < n / PP_LAP; lap++) {
-        pp_prefetch_streams(places, entered, cell_size, lap);
+        pp_prefetch_streams(places, entered, cell_size, lap * PP_LAP, PP_LAP);
         if (is_scattered) {
             PP_ROLLED
             for (int group = 0; group < PP_GROUP; group++)

@@ -130,7 +130,7 @@ static void fill_tables(void *argument, pp_part part)
     pp_tables *const tables = &ctx->tables;
     for (int64_t table = part.begin; table < part.end; table++) {
         pp_sum_table own = {pp_start_table(tables, table), doubts_of(ctx, table),
-                            pp_count_cells(tables), false};
+                            .count = pp_count_cells(tables)};
         pp_map_buffer maps[2];
         pp_deposits d = {.end = first_item_of(tables, table)};
         while (pp_next_deposits(&d, maps, ctx->args, first_item_of(tables, table + 1)))
