@@ -9,6 +9,8 @@ enum {
     WIDE_VALUE_BYTES = 48,
     /* An array of up to this size stays in a second-level cache while it is sorted. */
     CACHED_BYTES = 1 << 20,
+    /* Beyond so many such arrays, values cost too much to pass between threads twice. */
+    MAX_CACHES = 3,
 };
 
 typedef struct stack_scratch {
@@ -61,13 +63,14 @@ static void number_part(void *order, pp_part part)
 }
 
 /* A leaf moves values twice, which within the cache costs too much only if they are longer than a
- * line. Not for many short segments, which are promised scratch for only the longest on each
- * thread. */
+ * line. The caches of a few threads add up. Not for many short segments, which are promised scratch
+ * for only the longest on each thread. */
 static bool has_wide_values(const pp_sort_args *args, pp_extent extent, int threads)
 {
     const size_t size = args->value_size;
+    const size_t cached_bytes = (size_t)pp_min(threads, MAX_CACHES) * CACHED_BYTES;
     return size >= WIDE_VALUE_BYTES && extent.last <= UINT32_MAX &&
-           extent.longest * size >= (size > PP_CACHE_LINE ? (int)PP_SMALL_SCRATCH : CACHED_BYTES) &&
+           extent.longest * size >= (size > PP_CACHE_LINE ? PP_SMALL_SCRATCH : cached_bytes) &&
            extent.longest * threads >= extent.last - extent.first;
 }
 
@@ -94,8 +97,8 @@ static parprim_status sort_wide_values(pp_call *call, const pp_sort_args *args, 
         call->parallel_for(call, plan.total, PP_SORT_GRAIN, number_part, order + extent.first);
         executor->run(&plan, executor);
     }
-    pp_permute_values(call, (char *)args->values + extent.first * size, size, order + extent.first,
-                      plan.total, plan.memory);
+    pp_permute_values(call, plan.threads, (char *)args->values + extent.first * size, size,
+                      order + extent.first, plan.total, plan.memory);
     return PARPRIM_OK;
 }
 

@@ -293,7 +293,7 @@ void pp_write_counted_in_parts(const pp_sorter *sorter, const int64_t *histogram
 
 /* Moves value order[i] to place i, for two or more values of at least 32 bytes. Spoils `order`, and
  * the spare room for as many values. */
-void pp_permute_values(const pp_call *call, char *values, size_t size, uint32_t *order, int64_t n,
-                       char *spare);
+void pp_permute_values(const pp_call *call, int threads, char *values, size_t size, uint32_t *order,
+                       int64_t n, char *spare);
 
 #endif

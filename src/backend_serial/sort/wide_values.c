@@ -2,8 +2,8 @@
  * read once and written once, to the cache lines from which another was just read.
  *
  * One place in every block is a cut, whose value is saved first. That cuts the cycles into paths
- * which threads follow independently, and several at once to overlap their cache misses. Values
- * that fit the cache need no cuts, and one thread follows their cycles in turn.
+ * which threads follow independently, and several at once to overlap their cache misses. One
+ * thread needs no cuts for values that fit its cache, and follows their cycles in turn.
  *
  * A random order has about one block's worth of places in cycles without a cut. Marking all others
  * would dirty a line of the order at each step, so those few are found from a small tally instead,
@@ -23,10 +23,12 @@ enum {
     MIN_PATHS = 12,
     MAX_PATHS = 128,
     MAX_PREFETCHED_BYTES = 1024,
-    /* Values of under this many bytes in all need neither prefetching nor threads. */
+    /* The order is prefetched at the cut that lies this many blocks ahead. */
+    CUT_LEAD = 8,
+    /* On one thread, values of under this many bytes in all need no prefetching. */
     CACHED_BYTES = 1 << 20,
     /* Each thread has at least this many bytes of values. */
-    GRAIN_BYTES = 256 << 10,
+    GRAIN_BYTES = 64 << 10,
     TALLY_SLOTS = 256,
     MOST_TALLIED = 2 * TALLY_SLOTS,
 };
@@ -142,15 +144,20 @@ static bool follow_tallied(const permutation *p, int parts)
 
 /* A path's next move. */
 typedef struct move {
-    uint32_t to, from;
+    const char *value;
+    uint32_t to, from; /* `from` is SAVED in the last move */
 } move;
+
+#define SAVED UINT32_MAX
 
 /* Takes the place off the tally, and prefetches what the move to it will need. Without a tally, it
  * marks the place, and the move will not be made. */
 PP_INLINE move plan_move(size_t part, const permutation *p, tally *left, uint32_t to)
 {
     const uint32_t from = p->order[to];
-    const char *const value = p->values + from * p->size;
+    const uint32_t block = from >> BLOCK_BITS;
+    const bool is_saved = from == cut_in(block);
+    const char *const value = is_saved ? p->spare + block * p->size : p->values + from * p->size;
     if (left) {
         left->slots[to % TALLY_SLOTS] -= tally_mark(to);
         pp_prefetch(value,
@@ -160,7 +167,7 @@ PP_INLINE move plan_move(size_t part, const permutation *p, tally *left, uint32_
         p->order[to] = to;
     }
     pp_prefetch(p->order + from, 1);
-    return (move){to, from};
+    return (move){value, to, is_saved ? SAVED : from};
 }
 
 /* The paths take a step each in turn. One ends when it takes a saved value. */
@@ -169,21 +176,21 @@ PP_INLINE void follow_as(size_t part, permutation p, tally *left, pp_part places
     const int64_t most = pp_clamp(BYTES_UNDER_WAY / (int64_t)p.size, MIN_PATHS, MAX_PATHS);
     move moves[MAX_PATHS];
     for (int64_t block = pp_divide_up(places.begin, BLOCK), paths = 0, cut;;) {
-        while (paths < most && (cut = next_cut(&p, &block, places.end)) >= 0)
+        while (paths < most && (cut = next_cut(&p, &block, places.end)) >= 0) {
+            pp_prefetch(p.values + cut * p.size, 1);
+            pp_prefetch(p.order + cut_in(block + CUT_LEAD), 1);
             moves[paths++] = plan_move(part, &p, left, (uint32_t)cut);
+        }
         if (!paths)
             return;
         for (move *m = moves; m < moves + paths;) {
-            char *const to = p.values + m->to * p.size;
-            const uint32_t from = m->from;
-            if (__builtin_expect(from == cut_in(from >> BLOCK_BITS), false)) {
-                if (left)
-                    copy_value(part, to, p.spare + (from >> BLOCK_BITS) * p.size, p.size);
+            if (left)
+                copy_value(part, p.values + m->to * p.size, m->value, p.size);
+            if (__builtin_expect(m->from == SAVED, false)) {
                 *m = moves[--paths];
             } else {
-                if (left)
-                    copy_value(part, to, p.values + from * p.size, p.size);
-                *m++ = plan_move(part, &p, left, from);
+                *m = plan_move(part, &p, left, m->from);
+                m++;
             }
         }
     }
@@ -249,21 +256,18 @@ static void gather_unsettled(void *ctx, pp_part part)
     }
 }
 
-void pp_permute_values(const pp_call *call, char *values, size_t size, uint32_t *order, int64_t n,
-                       char *spare)
+void pp_permute_values(const pp_call *call, int threads, char *values, size_t size, uint32_t *order,
+                       int64_t n, char *spare)
 {
     const size_t saved_bytes = pp_carved_bytes(pp_divide_up(n, BLOCK) * size);
     permutation p = {values, spare, size, order, n, NULL};
     pp_note_method(call, "cycle following");
-    if (n * size < CACHED_BYTES) {
+    if (threads == 1 && n * size < CACHED_BYTES) {
         SPECIALISE(size, follow_cycles, p);
         return;
     }
 
-    /* Up to twice as many bytes are moved sooner by the one core whose cache has them. */
-    const int64_t grain = n * size < 2 * (size_t)CACHED_BYTES
-                              ? n
-                              : pp_max(GRAIN_BYTES / (int64_t)size, MIN_PATHS << BLOCK_BITS);
+    const int64_t grain = pp_max(GRAIN_BYTES / (int64_t)size, MIN_PATHS << BLOCK_BITS);
     pp_note_method(call, "cut cycles");
     p.tallies = (tally *)(spare + saved_bytes);
     call->parallel_for(call, n, grain, save_cuts, &p);

@@ -474,11 +474,8 @@ Test(sort_cpu_methods, cycles_without_a_cut_are_found_from_a_tally_if_they_are_f
 {
     int tallied = 0;
     for (int k = 0; k < 6; k++) {
-        test_case c = {CALL_sort_by_key,
-                       .type = PARPRIM_U64,
-                       .n = 40000 + 777 * k,
-                       .value_size = 64,
-                       .data = k ? UNIFORM : REVERSED,
+        test_case c = {CALL_sort_by_key,   .type = PARPRIM_U64, .n = 40000 + 777 * k,
+                       .value_size = 64,   .threads = 1,        .data = k ? UNIFORM : REVERSED,
                        .seed = (uint64_t)k};
         check(c);
         if (!k)
@@ -499,9 +496,26 @@ Test(sort_cpu_methods, cycles_are_cut_only_beyond_the_cache)
         test_case c = any_case(CALL_sort_by_key, 0, bytes / (int64_t)size);
         c.data = kinds[k % COUNT(kinds)];
         c.value_size = size;
+        c.threads = 1;
         check(c);
         expect_method_if(k % 2 || size > 64, "cycle following");
         expect_method_if(k % 2, "cut cycles");
+    }
+}
+
+/* They are too few for threads to share if their values were narrow. */
+Test(sort_cpu_methods, threads_share_a_few_thousand_wide_values)
+{
+    static const size_t sizes[] = {32, 64, 65, 130};
+    static const distribution kinds[] = {UNIFORM, SORTED, REVERSED};
+    for (int k = 0; k < COUNT(sizes) * COUNT(kinds); k++) {
+        test_case c = any_case(CALL_sort_by_key, 0, 4100 + any_size(3000));
+        c.data = kinds[k % COUNT(kinds)];
+        c.value_size = sizes[k / COUNT(kinds)];
+        c.threads = 4;
+        check(c);
+        expect_method_if(c.value_size > 64, "cycle following");
+        expect_method_if(c.value_size > 64 && has_threads(MI), "cut cycles");
     }
 }
 
