@@ -33,4 +33,15 @@ PP_INLINE void pp_copy_element(char *to, const char *from, size_t size)
         *to = *from;
 }
 
+/* Calls function(size, arguments) where the compiler knows enough of a common size for a loop of
+ * pp_copy_element to have no branch on it. */
+#define PP_FOR_SIZE(size, function, ...)                                                           \
+    ((size) == 4                  ? function(4, __VA_ARGS__)                                       \
+     : (size) == 8                ? function(8, __VA_ARGS__)                                       \
+     : (size) == 16               ? function(16, __VA_ARGS__)                                      \
+     : (size) > 8 && (size) < 16  ? function(size, __VA_ARGS__)                                    \
+     : (size) > 16 && (size) < 32 ? function(size, __VA_ARGS__)                                    \
+     : (size) == 32               ? function(32, __VA_ARGS__)                                      \
+                                  : function(size, __VA_ARGS__))
+
 #endif

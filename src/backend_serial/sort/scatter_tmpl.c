@@ -153,7 +153,7 @@ PP_INLINE void move_directly(const column *c, size_t size, const block *b)
     }
 }
 
-PP_INLINE void move_as(const column *c, size_t size, const block *b)
+PP_INLINE void move_as(size_t size, const column *c, const block *b)
 {
     if (c->buffers)
         move_in_buffers(c, size, b);
@@ -163,12 +163,9 @@ PP_INLINE void move_as(const column *c, size_t size, const block *b)
 
 static void move_block(column *c, const block *b)
 {
-    switch (c->size) {
-    case 0: break;
-    case 4: move_as(c, 4, b); break;
-    case 8: move_as(c, 8, b); break;
-    default: move_as(c, c->size, b); break;
-    }
+    const size_t size = c->size;
+    if (size)
+        PP_FOR_SIZE(size, move_as, c, b);
     c->from += b->n * c->size;
 }
 

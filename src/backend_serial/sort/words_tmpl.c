@@ -68,25 +68,24 @@ int PP_PER_ISA(pp_count_ties)(const uint32_t *words, int n, int low_bits)
     return (int)ties;
 }
 
-PP_INLINE void gather(char *restrict to, const char *restrict from, size_t size,
+PP_INLINE void gather(size_t size, char *restrict to, const char *restrict from,
                       const uint32_t *restrict words, uint32_t mask, int n)
 {
     PP_UNROLL_4
     for (int i = 0; i < n; i++) {
         if (size > sizeof(uint64_t))
             pp_prefetch_ahead(to + i * size, 1);
-        pp_copy_element(to + i * size, from + (words[i] & mask) * size, size);
+        size_t index = words[i] & mask;
+        /* Keeps the compiler from taking vectors apart and putting them together lane by lane. */
+        __asm__("" : "+r"(index));
+        pp_copy_element(to + i * size, from + index * size, size);
     }
 }
 
 void PP_PER_ISA(pp_gather)(char *to, const char *from, size_t size, const uint32_t *words,
                            uint32_t mask, int n)
 {
-    switch (size) {
-    case 4: gather(to, from, 4, words, mask, n); break;
-    case 8: gather(to, from, 8, words, mask, n); break;
-    default: gather(to, from, size, words, mask, n); break;
-    }
+    PP_FOR_SIZE(size, gather, to, from, words, mask, n);
 }
 
 void PP_PER_ISA(pp_index_words)(void *to, size_t size, int64_t first, const uint32_t *words,
