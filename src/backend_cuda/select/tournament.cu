@@ -50,10 +50,15 @@ PP_DEVICE Entry<Rank> *cells()
     return reinterpret_cast<Entry<Rank> *>(shared);
 }
 
-// For all threads. Sorts an entry of each, and returns the one whose turn is this thread's.
+// For all threads, each with an entry, which is padding from thread `count` on. Thread t gets the
+// t-th entry, for t below k.
+//
+// This is the bitonic top-k of Shanbhag and others (2018). Once a sorted list is as long as k, a
+// merge keeps only the lower half of two lists, and the other half's warps have nothing to do.
 template <class Rank>
-__device__ __noinline__ Entry<Rank> sort_entries(Entry<Rank> own)
+__device__ __noinline__ Entry<Rank> sort_first(Entry<Rank> own, int count, int k)
 {
+    const int kept = max(1 << bit_length(unsigned(k - 1)), warp_size);
     const auto keep = [&](Entry<Rank> other, int size, int distance) {
         const bool keeps_lower = !(threadIdx.x & distance) == !(threadIdx.x & size);
         if ((other < own) == keeps_lower)
@@ -71,15 +76,16 @@ __device__ __noinline__ Entry<Rank> sort_entries(Entry<Rank> own)
     for (int size = 2; size <= warp_size; size *= 2)
         merge_in_warp(size, size / 2);
 #pragma unroll 1
-    for (int size = 2 * warp_size; size <= blockDim.x; size *= 2) {
+    for (int size = 2 * warp_size; size / 2 < count; size *= 2) {
 #pragma unroll 1
-        for (int distance = size / 2; distance >= warp_size; distance /= 2) {
+        for (int distance = size / 2; distance >= warp_size; distance = min(distance, kept) / 2) {
             __syncthreads();
             cells<Rank>()[threadIdx.x] = own;
             __syncthreads();
-            keep(cells<Rank>()[threadIdx.x ^ distance], size, distance);
+            keep(cells<Rank>()[threadIdx.x ^ distance], distance < kept ? size : 0, distance);
         }
-        merge_in_warp(size, warp_size / 2);
+        if ((threadIdx.x & (size - 1)) < kept)
+            merge_in_warp(size, warp_size / 2);
     }
     return own;
 }
@@ -131,15 +137,15 @@ class Tournament
                 best = entry;
         });
         if (source.length <= blockDim.x)
-            return sort_entries(best);
+            return sort_first(best, source.length, k);
 
-        settle(best);
+        settle(best, blockDim.x);
         if (!(bound < best) && second <= bound.rank)
             contenders()[atomicAdd(&counts().contenders, 1)] = {threadIdx.x, best.position};
         __syncthreads();
         read_again(source, counts().contenders);
         if (counts().claimed > k)
-            settle(claimed_cell());
+            settle_claimed();
         return cells<Rank>()[threadIdx.x];
     }
 
@@ -162,21 +168,22 @@ class Tournament
         return reinterpret_cast<Contender *>(cells<Rank>() + blockDim.x);
     }
 
-    PP_DEVICE Entry<Rank> claimed_cell() const
+    // Sorts the first k of the threads' entries into the cells, and frees the other cells.
+    PP_DEVICE void settle(Entry<Rank> own, int count)
     {
-        return threadIdx.x < counts().claimed ? cells<Rank>()[threadIdx.x] : Entry<Rank>::padding();
-    }
-
-    // Sorts an entry of each thread into the cells, and frees all but the first k.
-    PP_DEVICE void settle(Entry<Rank> own)
-    {
-        own = sort_entries(own);
+        own = sort_first(own, count, k);
         __syncthreads();
         cells<Rank>()[threadIdx.x] = own;
         if (threadIdx.x == 0)
             counts() = {k, 0};
         __syncthreads();
         bound = cells<Rank>()[k - 1];
+    }
+
+    PP_DEVICE void settle_claimed()
+    {
+        const int count = min(counts().claimed, int(blockDim.x));
+        settle(threadIdx.x < count ? cells<Rank>()[threadIdx.x] : Entry<Rank>::padding(), count);
     }
 
     PP_DEVICE void offer(Entry<Rank> entry, bool exists)
@@ -191,7 +198,7 @@ class Tournament
             }
             if (!__syncthreads_or(exists))
                 return;
-            settle(claimed_cell());
+            settle_claimed();
         }
     }
 
