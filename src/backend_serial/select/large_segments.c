@@ -19,7 +19,9 @@ static method method_for(const pp_partial_plan *p, int64_t length)
 {
     if (length / p->executor->threads / LEAST_PIECE_PER_KEY >= p->k)
         return BY_PIECES;
-    return !p->are_bare && length > p->longest_whole ? BY_KTH_KEY : TAKING_ALL;
+    /* It pays a little sooner than group minima would. */
+    const int64_t least = pp_max(p->longest_whole - p->longest_whole / 8, PP_LEAST_SAMPLED);
+    return !p->are_bare && length >= least ? BY_KTH_KEY : TAKING_ALL;
 }
 
 static int64_t room_for(const pp_partial_plan *p, int64_t length)

@@ -392,37 +392,36 @@ typedef void pass_task(const samplesort *s, pp_part part, char *room);
 typedef struct pass {
     const samplesort *sort;
     pass_task *task;
-    int64_t n, room_keys;
-    _Atomic int64_t next;
+    int64_t n, rooms, room_keys;
+    atomic_bool is_taken[PP_MAX_PARTS];
 } pass;
 
-static void run_in_place(void *ctx, pp_part part)
-{
-    const pass *p = ctx;
-    p->task(p->sort, part, NULL);
-}
-
-static void run_in_room(void *ctx, pp_part thread)
+/* A thread's parts are neighbours, so it mostly gets the room that its cache holds. */
+static void run_part(void *ctx, pp_part part)
 {
     pass *p = ctx;
     const samplesort *s = p->sort;
-    const int64_t step = pp_divide_up(p->n, (int64_t)s->threads * BUCKETS_PER_THREAD);
-    char *const room = s->bare.room + thread.begin * p->room_keys * s->bare.size;
-    for (int64_t at; (at = atomic_fetch_add(&p->next, step)) < p->n;)
-        p->task(s, (pp_part){.begin = at, .end = pp_min(at + step, p->n)}, room);
+    if (is_in_place(s)) {
+        p->task(s, part, NULL);
+        return;
+    }
+    int64_t room = (part.begin + part.end - 1) / 2 / pp_divide_up(p->n, p->rooms);
+    while (atomic_exchange(&p->is_taken[room], true))
+        room = (room + 1) % p->rooms;
+    p->task(s, part, s->bare.room + room * p->room_keys * s->bare.size);
+    p->is_taken[room] = false;
 }
 
-/* Over n places, on as many threads as there is room for. */
+/* Over n places, on no more threads than there is room for. */
 static void run_pass(const samplesort *s, pass_task *task, int64_t n, int64_t room_keys)
 {
-    pass p = {s, task, n, room_keys, 0};
-    const int64_t rooms = pp_min((s->bare.n + s->threads) / pp_max(room_keys, 1), s->threads);
+    const int64_t most = (s->bare.n + s->threads) / pp_max(room_keys, 1);
+    pass p = {s, task, n, pp_min(pp_min(most, s->threads), PP_MAX_PARTS), .room_keys = room_keys};
     if (s->threads == 1)
-        task(s, (pp_part){.end = n}, is_in_place(s) ? NULL : s->bare.room);
-    else if (is_in_place(s))
-        s->call->parallel_for(s->call, n, PP_SORT_GRAIN, run_in_place, &p);
+        run_part(&p, (pp_part){.end = n});
     else
-        s->call->parallel_for(s->call, rooms, 1, run_in_room, &p);
+        s->call->parallel_for(s->call, n, most < s->threads ? pp_divide_up(n, most) : PP_SORT_GRAIN,
+                              run_part, &p);
 }
 
 static void plan_buckets(samplesort *s, int64_t kept)
