@@ -238,8 +238,9 @@ static team_executor executor_for(const pp_call *call, int64_t n)
 
 parprim_status pp_omp_sort(pp_call *call, const pp_sort_args *args)
 {
-    const int64_t weight =
-        pp_clamp((int64_t)(args->value_size / VALUE_BYTES_PER_WEIGHT), 1, MAX_WEIGHT);
+    /* Fewer items take less time than the threads' meetings, however wide. */
+    const int64_t most = args->n < PP_SORT_GRAIN ? 1 : MAX_WEIGHT;
+    const int64_t weight = pp_clamp((int64_t)(args->value_size / VALUE_BYTES_PER_WEIGHT), 1, most);
     const team_executor executor = executor_for(call, args->n * weight);
     if (executor.team.workers == 1)
         return pp_serial_sort(call, args);

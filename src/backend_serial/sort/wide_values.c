@@ -267,7 +267,10 @@ void pp_permute_values(const pp_call *call, int threads, char *values, size_t si
         return;
     }
 
-    const int64_t grain = pp_max(GRAIN_BYTES / (int64_t)size, MIN_PATHS << BLOCK_BITS);
+    /* Up to twice as many bytes are moved sooner by the one core whose cache has them. */
+    const int64_t grain = threads == 1 && n * size < 2 * (size_t)CACHED_BYTES
+                              ? n
+                              : pp_max(GRAIN_BYTES / (int64_t)size, MIN_PATHS << BLOCK_BITS);
     pp_note_method(call, "cut cycles");
     p.tallies = (tally *)(spare + saved_bytes);
     call->parallel_for(call, n, grain, save_cuts, &p);

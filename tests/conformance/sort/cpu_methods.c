@@ -509,7 +509,7 @@ Test(sort_cpu_methods, threads_share_a_few_thousand_wide_values)
     static const size_t sizes[] = {32, 64, 65, 130};
     static const distribution kinds[] = {UNIFORM, SORTED, REVERSED};
     for (int k = 0; k < COUNT(sizes) * COUNT(kinds); k++) {
-        test_case c = any_case(CALL_sort_by_key, 0, 4100 + any_size(3000));
+        test_case c = any_case(CALL_sort_by_key, 0, 8 * KI + any_size(3000));
         c.data = kinds[k % COUNT(kinds)];
         c.value_size = sizes[k / COUNT(kinds)];
         c.threads = 4;

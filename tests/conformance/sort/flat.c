@@ -59,7 +59,7 @@ Test(sort, every_type_and_distribution)
 
 Test(sort, values_of_every_size_and_alignment)
 {
-    static const size_t value_sizes[] = {1, 2, 3, 4, 8, 12, 16, 40, 300};
+    static const size_t value_sizes[] = {1, 2, 3, 4, 8, 12, 16, 24, 32, 40, 300};
     static const int64_t sizes[] = {10000, 7, 200, 3000, 50000};
     for (int v = 0; v < COUNT(value_sizes); v++) {
         for (int i = 0; i < by_size(2, 4 * COUNT(sizes), 4 * COUNT(sizes)); i++) {
