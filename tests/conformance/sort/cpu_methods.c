@@ -506,7 +506,7 @@ Test(sort_cpu_methods, cycles_are_cut_only_beyond_the_cache)
 /* They are too few for threads to share if their values were narrow. */
 Test(sort_cpu_methods, threads_share_a_few_thousand_wide_values)
 {
-    static const size_t sizes[] = {32, 64, 65, 130};
+    static const size_t sizes[] = {32, 64, 65, 90};
     static const distribution kinds[] = {UNIFORM, SORTED, REVERSED};
     for (int k = 0; k < COUNT(sizes) * COUNT(kinds); k++) {
         test_case c = any_case(CALL_sort_by_key, 0, 8 * KI + any_size(3000));
