@@ -91,8 +91,8 @@ static parprim_status sort_wide_values(pp_call *call, const pp_sort_args *args, 
     if (!plan.memory)
         return PARPRIM_ERR_MEMORY;
     uint32_t *order = sort.values = plan.memory + before;
-    if (plan.longest == plan.total) {
-        sort_numbered(&plan, executor, pp_plan_range(&plan, 0, extent.first, extent.last), 0);
+    if (!args->segments.count) {
+        sort_numbered(&plan, executor, pp_plan_range(&plan, 0, 0, args->n), 0);
     } else {
         call->parallel_for(call, plan.total, PP_SORT_GRAIN, number_part, order + extent.first);
         executor->run(&plan, executor);

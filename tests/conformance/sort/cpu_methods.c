@@ -469,6 +469,21 @@ Test(sort_cpu_methods, wide_values_follow_cycles)
     }
 }
 
+/* The empty segments alone are enough for several threads, however short the other one is. */
+Test(sort_cpu_methods, one_segment_of_wide_values_among_empty_ones)
+{
+    enum { SEGMENTS = 40000 };
+    static int64_t offsets[SEGMENTS + 1];
+    for (int64_t n = 200; n < 30000; n *= 10) {
+        for (int s = 0; s <= SEGMENTS; s++)
+            offsets[s] = s < SEGMENTS / 3 ? 3 : n;
+        check((test_case){CALL_segmented_sort_by_key, .type = PARPRIM_U32, .n = n,
+                          .value_size = 200, .offsets = offsets, .n_segments = SEGMENTS,
+                          .threads = 4});
+        expect_method("cycle following");
+    }
+}
+
 /* A random order leaves few places for the tally to find, and a reversed one nearly all. */
 Test(sort_cpu_methods, cycles_without_a_cut_are_found_from_a_tally_if_they_are_few)
 {
@@ -515,7 +530,7 @@ Test(sort_cpu_methods, threads_share_a_few_thousand_wide_values)
         c.threads = 4;
         check(c);
         expect_method_if(c.value_size > 64, "cycle following");
-        expect_method_if(c.value_size > 64 && has_threads(MI), "cut cycles");
+        expect_method_if(c.value_size > 64 && has_threads(c.n), "cut cycles");
     }
 }
 
