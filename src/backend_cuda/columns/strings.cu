@@ -23,6 +23,8 @@ struct Stage {
     uint4 pieces[room / piece_bytes + 1];
 
     // For whole warps. Returns where the thread's string now is, or -1 to all if they do not fit.
+    // Strings of whole sectors stay too: they would share a few banks, and are quick where they
+    // lie.
     PP_DEVICE int fill(const Strings &strings, String own)
     {
         const uintptr_t own_end = own.start + own.length;
@@ -31,7 +33,8 @@ struct Stage {
         const bool fits = own.start >= first && own_end <= end && own.length <= head_bytes &&
                           end - first <= room && first >= strings.begin &&
                           end + piece_bytes <= strings.end;
-        if (__any_sync(all_lanes, !fits))
+        const int in_sectors = __popc(__ballot_sync(all_lanes, own.length % sector_bytes == 0));
+        if (__any_sync(all_lanes, !fits) || in_sectors > warp_size / 2)
             return -1;
         const int count = ceil_div(int(end - first), piece_bytes);
 #pragma unroll
