@@ -24,13 +24,14 @@ enum {
 
 /* Returns false if an index is outside, and the places are then of no use. */
 PP_INLINE bool find_inside(size_t size, pp_places *restrict places, const pp_tables *tables,
-                           uint32_t shift, const void *index, int32_t base, uint32_t n)
+                           uint32_t shift, uint32_t swizzled, const void *index, int32_t base,
+                           uint32_t n)
 {
     uint32_t upper = 0, low = UINT32_MAX, high = 0;
     for (uint32_t i = 0; i < n; i++) {
         const uint64_t wide = pp_bin_at(index, size, base, i);
         const uint32_t bin = (uint32_t)wide;
-        places->of[i] = bin << shift | (i & ((1 << shift) - 1));
+        places->of[i] = pp_swizzle(bin, swizzled) << shift | (i & ((1 << shift) - 1));
         upper |= size < 8 ? 0 : (uint32_t)(wide >> 32);
         low = bin < low ? bin : low;
         high = bin > high ? bin : high;
@@ -43,14 +44,14 @@ PP_INLINE void find_any(size_t size, pp_places *restrict places, const pp_tables
                         const void *index, int32_t base, uint32_t n)
 {
     const uint32_t bins = (uint32_t)tables->bins, shift = tables->copies_log2;
-    const uint32_t last_copy = (1 << shift) - 1, spare = bins << shift;
+    const uint32_t last_copy = (1 << shift) - 1, spare = bins << shift, swizzled = tables->swizzled;
     uint32_t outside = 0, low = UINT32_MAX, high = 0;
     for (uint32_t i = 0; i < n; i++) {
         const uint64_t wide = pp_bin_at(index, size, base, i);
         const uint32_t bin = (uint32_t)wide;
         const bool is_inside = (bin < bins) & (size < 8 || (uint32_t)(wide >> 32) == 0);
-        const uint32_t place =
-            is_inside ? bin << shift | (i & last_copy) : spare + i % PP_SPARE_CELLS;
+        const uint32_t place = is_inside ? pp_swizzle(bin, swizzled) << shift | (i & last_copy)
+                                         : spare + i % PP_SPARE_CELLS;
         const uint32_t inside = place & -(uint32_t)is_inside;
         places->of[i] = place;
         outside |= !is_inside;
@@ -64,9 +65,11 @@ PP_INLINE void find_any(size_t size, pp_places *restrict places, const pp_tables
 PP_INLINE void find_sized(size_t size, pp_places *places, const pp_tables *tables,
                           const void *index, int32_t base, uint32_t n)
 {
-    const uint32_t shift = tables->copies_log2;
-    if (places->has_spare || !(shift ? find_inside(size, places, tables, shift, index, base, n)
-                                     : find_inside(size, places, tables, 0, index, base, n)))
+    const uint32_t shift = tables->copies_log2, swizzled = tables->swizzled;
+    if (places->has_spare ||
+        !(shift      ? find_inside(size, places, tables, shift, 0, index, base, n)
+          : swizzled ? find_inside(size, places, tables, 0, swizzled, index, base, n)
+                     : find_inside(size, places, tables, 0, 0, index, base, n)))
         find_any(size, places, tables, index, base, n);
 }
 

@@ -81,6 +81,7 @@ typedef struct pp_tables {
     int count, copies_log2, page_bits;
     int64_t n;
     uint64_t bins;
+    uint32_t swizzled; /* of the first cells, in whole blocks */
     size_t cell_size;
     uint64_t blank; /* any 8 bytes of cleared cells */
     size_t stride;  /* in bytes, so that no two share a pair of lines */
@@ -88,6 +89,17 @@ typedef struct pp_tables {
     bool prefetches, has_hot_cells;
     _Atomic bool met_outside;
 } pp_tables;
+
+enum { PP_SWIZZLE_BLOCK = 1024, PP_SWIZZLE_LINE = 16 };
+
+/* Cells a large power of two apart would share a set of the cache, as a column of a grid's do. So
+ * the lines of each block are permuted by an XOR with its number. This is its own inverse. */
+PP_INLINE uint32_t pp_swizzle(uint32_t bin, uint32_t swizzled)
+{
+    enum { LINES = PP_SWIZZLE_BLOCK / PP_SWIZZLE_LINE };
+    const uint32_t block = bin < swizzled ? bin / PP_SWIZZLE_BLOCK : 0;
+    return bin ^ (block ^ block / LINES) % LINES * PP_SWIZZLE_LINE;
+}
 
 static inline uint32_t pp_first_hot_copy(const pp_tables *tables)
 {

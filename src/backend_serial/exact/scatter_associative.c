@@ -23,6 +23,8 @@ enum {
     /* Threads claim this many items at a time, or as many as a page of a table has on average. */
     CLAIMED_ITEMS = 64 << 10,
     MERGED_BINS = 2048,
+    /* With fewer items for each cell, undoing a swizzle costs too much. */
+    ITEMS_PER_SWIZZLED = 16,
 };
 
 _Static_assert((1 << PP_MIN_PAGE_BITS) % MERGED_BINS == 0, "a block lies in one page");
@@ -162,6 +164,52 @@ static void join_copies(const arithmetic *a, const pp_tables *tables, void *cell
     }
 }
 
+/* A swizzle costs other indices a twentieth of their time. It pays if a few consecutive items have
+ * enough lines to fill one set of the first cache. */
+static bool pays_to_swizzle(const pp_tables *tables, const pp_index_array *index)
+{
+    enum { WINDOWS = 4, WINDOW = 64, SETS = 64, WAYS = 8, TAGS = 61 };
+    if (tables->copies_log2 ||
+        tables->bins < (uint64_t)WAYS * SETS * PP_CACHE_LINE / tables->cell_size ||
+        tables->bins > (uint64_t)index->n / tables->count / ITEMS_PER_SWIZZLED)
+        return false;
+    const size_t size = pp_type_size(index->type);
+    for (int window = 0; window < WINDOWS; window++) {
+        const int64_t first = index->n / WINDOWS * window;
+        _Alignas(PP_CACHE_LINE) uint64_t buffer[WINDOW];
+        const void *const indices = pp_read_items(buffer, index->data, size, first, first + WINDOW);
+        uint64_t tags[SETS] = {0};
+        for (int i = 0; i < WINDOW; i++) {
+            const uint64_t line =
+                pp_bin_at(indices, size, index->base, i) * tables->cell_size / PP_CACHE_LINE;
+            tags[line % SETS] |= UINT64_C(1) << line / SETS % TAGS;
+            if (__builtin_popcountll(tags[line % SETS]) >= WAYS)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void undo_swizzle(const pp_tables *tables, int64_t table)
+{
+    char *const cells = pp_table(tables, table);
+    for (uint32_t bin = 0; bin < tables->swizzled; bin += PP_SWIZZLE_LINE) {
+        const uint32_t place = pp_swizzle(bin, tables->swizzled);
+        if (place <= bin || !pp_has_cells(tables, table, bin))
+            continue;
+        for (size_t at = 0; at < PP_SWIZZLE_LINE * tables->cell_size; at += PP_CACHE_LINE) {
+            char *const a = cells + bin * tables->cell_size + at, *const b =
+                                                                      cells +
+                                                                      place * tables->cell_size +
+                                                                      at;
+            char line[PP_CACHE_LINE];
+            memcpy(line, a, sizeof line);
+            memcpy(a, b, sizeof line);
+            memcpy(b, line, sizeof line);
+        }
+    }
+}
+
 static void fill_tables(void *argument, pp_part part)
 {
     scatter_context *ctx = argument;
@@ -174,6 +222,7 @@ static void fill_tables(void *argument, pp_part part)
         for (int64_t at; (at = atomic_fetch_add(&ctx->claimed, step)) < n;)
             combine_items(ctx, cells, at, pp_min(at + step, n));
         join_copies(&a, &ctx->tables, cells);
+        undo_swizzle(&ctx->tables, table);
     }
 }
 
@@ -231,6 +280,10 @@ parprim_status pp_scatter_associative(pp_call *call, const pp_scatter_reduce_arg
         a->cell_size = sizeof(uint32_t);
     PP_TRY(pp_take_tables(call, &ctx.tables, index, tables, a->cell_size, 0));
     ctx.tables.blank = a->cell_size == 4 ? a->neutral << 32 | a->neutral : a->neutral;
+    if (pays_to_swizzle(&ctx.tables, index)) {
+        pp_note_method(call, "swizzled cells");
+        ctx.tables.swizzled = (uint32_t)ctx.tables.bins / PP_SWIZZLE_BLOCK * PP_SWIZZLE_BLOCK;
+    }
     call->parallel_for(call, tables, 1, fill_tables, &ctx);
     PP_TRY(pp_check_tables(call, &ctx.tables, index));
     PP_TRY(clear_counts(call, args));

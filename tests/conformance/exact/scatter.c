@@ -242,3 +242,31 @@ Test(scatter_reduce_methods, follow_the_outputs_and_the_doubts)
     c.op = PARPRIM_SUM;
     check_method_of_threads(c, "locked pages");
 }
+
+Test(scatter_reduce_methods, strided_indices_get_swizzled_cells)
+{
+    enum { ITEMS_PER_OUTPUT = 17, MOST_OUTPUTS = 70001 };
+    static const int64_t outputs[] = {20480, 32768, 40000, MOST_OUTPUTS},
+                         strides[] = {1024, 1024, 512};
+    static const parprim_type types[] = {PARPRIM_U32, PARPRIM_I64, PARPRIM_U16};
+    static plant plants[ITEMS_PER_OUTPUT * MOST_OUTPUTS];
+    for (int turn = 0; turn < by_size(3, 12, 12); turn++) {
+        const int64_t bins = outputs[turn % COUNT(outputs)];
+        const int threads = bins < 35000 ? 1 + turn % 2 : 1;
+        test_case c = scatter_case(turn % 5 ? PARPRIM_SUM : PARPRIM_MIN, types[turn % COUNT(types)],
+                                   ITEMS_PER_OUTPUT * bins * threads, bins);
+        /* In every other turn, the last few indices are outside. */
+        for (int64_t i = 0; i < c.n; i++) {
+            const int64_t index =
+                (i * strides[turn % COUNT(strides)] + i / 64) % (bins + turn % 2 * 5);
+            plants[i] = (plant){INPUT, i, index + base_of(&c)};
+        }
+        c.flags |= PARPRIM_SKIP_OUTSIDE;
+        c.in_place = c.one_input = false;
+        c.threads = threads;
+        c.plants = plants;
+        c.n_plants = (int)c.n;
+        check(c);
+        expect_method("swizzled cells");
+    }
+}
