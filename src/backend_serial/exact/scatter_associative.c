@@ -198,10 +198,8 @@ static void undo_swizzle(const pp_tables *tables, int64_t table)
         if (place <= bin || !pp_has_cells(tables, table, bin))
             continue;
         for (size_t at = 0; at < PP_SWIZZLE_LINE * tables->cell_size; at += PP_CACHE_LINE) {
-            char *const a = cells + bin * tables->cell_size + at, *const b =
-                                                                      cells +
-                                                                      place * tables->cell_size +
-                                                                      at;
+            char *const a = cells + bin * tables->cell_size + at;
+            char *const b = cells + place * tables->cell_size + at;
             char line[PP_CACHE_LINE];
             memcpy(line, a, sizeof line);
             memcpy(a, b, sizeof line);

@@ -237,25 +237,25 @@ Test(columns_methods, the_first_word_skips_common_prefixes)
 }
 
 /* Prefixes of 7 bytes all differ in the first, so the trie has few levels. */
-Test(columns_cpu_methods, the_largest_sample_finds_dozens_of_prefixes)
+static void check_dozens_of_prefixes(int64_t n)
 {
     const column_case column = {PARPRIM_STRING, .text = SEVERAL_PREFIXES, .length = 7,
                                 .prefixes = 50};
     require_time();
-    check(table_case(&column, 1, MI / 2));
+    check(table_case(&column, 1, n));
     expect_method("prefix trie");
     expect_no_method("many ties");
+}
+
+Test(columns_cpu_methods, the_largest_sample_finds_dozens_of_prefixes)
+{
+    check_dozens_of_prefixes(MI / 2);
 }
 
 /* A sample of 256 has under four strings for a quarter of these prefixes. */
 Test(columns_methods, two_sampled_strings_show_a_prefix_where_most_have_one)
 {
-    const column_case column = {PARPRIM_STRING, .text = SEVERAL_PREFIXES, .length = 7,
-                                .prefixes = 50};
-    require_time();
-    check(table_case(&column, 1, MI / 4));
-    expect_method("prefix trie");
-    expect_no_method("many ties");
+    check_dozens_of_prefixes(MI / 4);
 }
 
 /* There may be more prefixes than the trie has leaves or levels, and longer ones than a sampled
