@@ -56,7 +56,7 @@ cuda_sources = [
   'select/first_keys.cu', 'select/nth_elements.cu', 'select/partial_sort.cu',
   'select/radix_select.cu', 'select/tournament.cu',
   'sort/sort.cu', 'sort/indices.cu', 'sort/block/block_segments.cu',
-  'sort/block/small_array.cu',
+  'sort/block/enumeration.cu', 'sort/block/small_array.cu',
   'sort/onesweep/histogram.cu', 'sort/onesweep/passes.cu',
   'sort/sample/oversized.cu', 'sort/sample/partition.cu', 'sort/sample/sample_sort.cu',
   'sort/sample/splitters.cu',

@@ -24,6 +24,27 @@ PP_DEVICE void await_previous_kernel()
     release_next_kernel();
 }
 
+// For a kernel that started without waiting. One thread outlasts the kernel before, so that the
+// stream's next work waits for both.
+PP_DEVICE void outlast_previous_kernel()
+{
+    if (blockIdx.x == 0 && threadIdx.x == 0)
+        await_previous_kernel();
+}
+
+// For one thread. Whoever awaits the new count sees all that this thread has seen.
+PP_DEVICE void add_to_count(unsigned *count, unsigned added)
+{
+    asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(count), "r"(added) : "memory");
+}
+
+// The blocks that are to add to the count must have started.
+PP_DEVICE void await_count(const unsigned *count, unsigned least)
+{
+    for (unsigned seen = 0; seen < least;)
+        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(count) : "memory");
+}
+
 // For all threads of some blocks. Each block's first thread calls write(). The result is true in
 // the block that arrives last, which then sees all that those threads have written. The counter
 // starts at zero and wraps to zero, ready for the next kernel.

@@ -15,6 +15,24 @@ struct alignas(Count * sizeof(T)) Vector {
     T items[Count];
 };
 
+// An input as aligned vectors, with the few items that lie before and after them.
+template <class Items>
+struct VectorInput {
+    const Items *vectors;
+    int64_t head, count;
+
+    template <class T>
+    PP_DEVICE VectorInput(const T *array, int64_t n)
+        : head(min(int64_t(-uintptr_t(array) % sizeof(Items) / sizeof(T)), n)),
+          count((n - head) / Items::width)
+    {
+        vectors = reinterpret_cast<const Items *>(array + head);
+    }
+
+    // The position of the i-th of those few, or one past the array.
+    PP_DEVICE int64_t leftover(int i) const { return i < head ? i : i + count * Items::width; }
+};
+
 // An output, counted from the start of its first cache line so that a warp writes whole lines.
 template <class T>
 struct VectorOutput {

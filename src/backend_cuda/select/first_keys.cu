@@ -1,14 +1,17 @@
-// Copies the first k keys of a flat array, in the order of their positions, for a sort to finish.
+// Copies a few more than the first k keys of a flat array, in the order of their positions, for a
+// sort to finish.
 //
-// A radix select finds the k-th key, one kernel flags the keys up to it, and another copies those.
-// That reads the keys several times, so a large array is first filtered in one read, as by Floyd
-// and Rivest (1975): the same steps keep the keys up to a bound from a random sample. The bound
-// includes a position, so the number that pass has one distribution whatever the keys are. If too
-// few or too many pass, which happens under once in a million calls, the list is not used.
+// A radix select finds a bound a little past the k-th key, one kernel flags the keys up to it, and
+// another copies those. The host must know how many keys it sorts, so the list is padded with keys
+// that go last. In a large array the bound comes from a random sample, as for Floyd and Rivest
+// (1975). It includes a position, so the number that pass has one distribution whatever the keys
+// are. If too few or too many pass, which happens under once in a million calls, the bound is found
+// again among all keys.
 #include <cmath>
 
 #include "backend_cuda/common/dispatch.cuh"
 #include "backend_cuda/device/team.cuh"
+#include "backend_cuda/device/vectors.cuh"
 #include "backend_cuda/select/radix_select.cuh"
 #include "backend_cuda/sort/sample/sampling.cuh"
 
@@ -20,99 +23,78 @@ namespace
 constexpr int block_threads = 256, block_warps = block_threads / warp_size;
 constexpr int words_per_thread = 4, tile_words = words_per_thread * block_threads;
 constexpr int tile_length = tile_words * warp_size;
-constexpr int sample_length = 16384;
 
 struct Sample {
-    void *keys;
+    int length; // 0 if there is none
     uint64_t seed;
+
+    PP_DEVICE int64_t position(int i, int64_t n) const { return SamplePlaces(seed, length, n)[i]; }
 };
 
-// Also clears the searches, which spares a launch.
-__global__ void sample_kernel(const Source source, int key_size, Sample sample, uint64_t *cleared,
-                              int cleared_count)
-{
-    release_next_kernel();
-    const int i = blockIdx.x * block_threads + threadIdx.x;
-    const int64_t at = SamplePlaces(sample.seed, sample_length, source.n)[i];
-    store_bits(sample.keys, key_size, i, load_bits(source.keys, key_size, at));
-    if (i < cleared_count)
-        cleared[i] = 0;
-}
-
-// The last place of an ascending array whose start is at most `number`.
-template <class T>
-PP_DEVICE int last_up_to(const T *starts, int count, T number)
-{
-    int place = 0;
-    for (; count > 1; count -= count / 2)
-        place += starts[place + count / 2] <= number ? count / 2 : 0;
-    return place;
-}
-
-// A bit for each key, with the two levels of counts that a rank and select structure has.
-struct Flags {
-    uint32_t *words;
-    uint16_t *word_starts; // the flags that are set before each word, in its tile
-    int64_t *tile_starts;  // those before each tile
-
-    // For one block. Turns the tiles' counts into their starts, and returns their total.
-    PP_DEVICE int64_t scan_tiles(int tiles) const
-    {
-        constexpr int batch = 8;
-        int64_t before = 0;
-        for (int start = 0; start < tiles; start += batch * block_threads) {
-            const int first = start + threadIdx.x * batch;
-            uint32_t counts[batch], own = 0, total;
-#pragma unroll
-            for (int i = 0; i < batch; i++)
-                own += counts[i] = first + i < tiles ? __ldcg(tile_starts + first + i) : 0;
-            own = Block::exclusive_sum(own, total);
-#pragma unroll
-            for (int i = 0; i < batch; own += counts[i++])
-                if (first + i < tiles)
-                    tile_starts[first + i] = before + own;
-            before += total;
-        }
-        return before;
-    }
-
-    // The position of a set flag, by its number.
-    PP_DEVICE int64_t find(int64_t number, int tiles) const
-    {
-        const int64_t tile = last_up_to(tile_starts, tiles, number);
-        const uint16_t in_tile = number - tile_starts[tile];
-        const int64_t word =
-            tile * tile_words + last_up_to(word_starts + tile * tile_words, tile_words, in_tile);
-        const uint32_t flags = words[word], in_word = in_tile - word_starts[word];
-        int bit = 0;
-#pragma unroll
-        for (int step = warp_size / 2; step; step /= 2)
-            bit += __popc(flags & lanes_below(bit + step)) <= in_word ? step : 0;
-        return word * warp_size + bit;
-    }
+// It starts zeroed.
+struct FilterState {
+    RadixBucket bound;
+    unsigned finished_blocks;
+    int64_t count; // of the flags, or 0 until there are from k to `room` of them
 };
 
 // A stream compaction of the keys up to the end of a bucket.
 struct Filter {
-    Source source;
-    RadixSearch *search; // that found the bucket
-    Sample sample;       // in which it was found, unless its keys are null
-    Flags flags;
-    Selected out;
-    int index_base;
-    int64_t least, room;
-    int64_t *listed; // null, or for the count. It gets 0 unless that is from `least` to `room`
+    pp_sort_order order;
+    const void *keys;
+    int64_t n, k, room;
+    Sample sample; // in which the bucket was found
+    FilterState *state;
+    uint32_t *flags;      // a bit for each key
+    int64_t *tile_starts; // the flags that are set before each tile
+
+    PP_HOST_DEVICE int tiles() const { return ceil_div(n, tile_length); }
+
+    // No key that passes goes after this one.
+    PP_DEVICE uint64_t padding() const
+    {
+        return pp_key_of_rank(order.key_type, ascending_rank(order, state->bound.greatest));
+    }
 
     // The position after the last key that passes with the bucket's greatest rank.
-    PP_DEVICE int64_t end_of_ties(int64_t n) const
+    PP_DEVICE int64_t end_of_ties() const
     {
-        const RadixBucket &bucket = search->bucket;
-        if (!sample.keys)
-            return bucket.position + bucket.position_span(n) + 1;
-        const int last = bucket.position + bucket.position_span(sample_length);
-        return SamplePlaces(sample.seed, sample_length, n)[last] + 1;
+        return sample.length ? sample.position(state->bound.end - 1, n) + 1 : state->bound.end;
     }
 };
+
+// Also clears the states, which spares a launch.
+__global__ void sample_kernel(const Filter filter, void *sample, int cleared_words)
+{
+    release_next_kernel();
+    const int i = blockIdx.x * block_threads + threadIdx.x;
+    const int key_size = pp_type_size(filter.order.key_type);
+    store_bits(sample, key_size, i,
+               load_bits(filter.keys, key_size, filter.sample.position(i, filter.n)));
+    if (i < cleared_words)
+        reinterpret_cast<uint64_t *>(filter.state)[i] = 0;
+}
+
+// For one block. Turns the tiles' counts into their starts, and returns their total.
+PP_DEVICE int64_t scan_tiles(int64_t *tile_starts, int tiles)
+{
+    constexpr int batch = 8;
+    int64_t before = 0;
+    for (int start = 0; start < tiles; start += batch * block_threads) {
+        const int first = start + threadIdx.x * batch;
+        uint32_t counts[batch], own = 0, total;
+#pragma unroll
+        for (int i = 0; i < batch; i++)
+            own += counts[i] = first + i < tiles ? __ldcg(tile_starts + first + i) : 0;
+        own = Block::exclusive_sum(own, total);
+#pragma unroll
+        for (int i = 0; i < batch; own += counts[i++])
+            if (first + i < tiles)
+                tile_starts[first + i] = before + own;
+        before += total;
+    }
+    return before;
+}
 
 template <class Key, class RankOf>
 __global__ void __launch_bounds__(block_threads, 4)
@@ -121,25 +103,24 @@ __global__ void __launch_bounds__(block_threads, 4)
     using Rank = decltype(rank_of(Key()));
     constexpr int batch = 16, stretch = warp_size * warp_size;
     await_previous_kernel();
-    const Source::View source = filter.source.view();
-    const Key *const keys = static_cast<const Key *>(source.keys);
-    const Rank bound = filter.search->bucket.rank + filter.search->bucket.rank_span(sizeof(Key));
-    const int64_t end_of_ties = filter.end_of_ties(source.n);
+    FilterState &state = *filter.state;
+    if (state.count)
+        return;
+    const Key *const keys = static_cast<const Key *>(filter.keys);
+    const Rank bound = state.bound.greatest;
+    const int64_t end_of_ties = filter.end_of_ties();
     const auto within_stretch = [](int64_t count) {
         return int(max(min(count, int64_t(stretch)), int64_t(0)));
     };
 
-    const int tiles = ceil_div(source.n, tile_length);
-    if (blockIdx.x >= tiles)
-        return;
-    for (int64_t tile = blockIdx.x; tile < tiles; tile += gridDim.x) {
-        uint64_t counts = 0; // in 16 bits for each round
+    for (int64_t tile = blockIdx.x; tile < filter.tiles(); tile += gridDim.x) {
+        int count = 0, total;
 #pragma unroll 1
         for (int round = 0; round < words_per_thread; round++) {
             // A warp flags a stretch of keys, and each lane keeps one word.
             const int64_t word = tile * tile_words + (round * block_warps + warp_id()) * warp_size;
             const int64_t first = word * warp_size + lane_id();
-            const int left = within_stretch(source.n - first);
+            const int left = within_stretch(filter.n - first);
             const int ties_left = within_stretch(end_of_ties - first);
             uint32_t own = 0;
 #pragma unroll
@@ -159,130 +140,193 @@ __global__ void __launch_bounds__(block_threads, 4)
                     own = lane_id() == row + i ? flags : own;
                 }
             }
-            filter.flags.words[word + lane_id()] = own;
-            counts |= uint64_t(__popc(own)) << 16 * round;
+            filter.flags[word + lane_id()] = own;
+            count += __popc(own);
         }
-
-        constexpr uint64_t all_rounds = 0x0001'0001'0001'0001;
-        uint64_t totals, starts = Block::exclusive_sum(counts, totals);
-        starts += totals * all_rounds << 16;
-        uint16_t *const word_starts = filter.flags.word_starts + tile * tile_words + threadIdx.x;
-#pragma unroll
-        for (int round = 0; round < words_per_thread; round++)
-            word_starts[round * block_threads] = starts >> 16 * round;
+        Block::exclusive_sum(count, total);
         if (threadIdx.x == 0)
-            filter.flags.tile_starts[tile] = totals * all_rounds >> 48;
+            filter.tile_starts[tile] = total;
     }
 
     // Only first threads have written what the last block reads.
-    if (!is_last_block(&filter.search->finished_blocks, min(int(gridDim.x), tiles), [] {}))
+    if (!is_last_block(&state.finished_blocks, gridDim.x, [] {}))
         return;
-    const int64_t passed = filter.flags.scan_tiles(tiles);
-    if (filter.listed && threadIdx.x == 0)
-        *filter.listed = filter.least <= passed && passed <= filter.room ? passed : 0;
+    const int64_t passed = scan_tiles(filter.tile_starts, filter.tiles());
+    if (threadIdx.x == 0 && filter.k <= passed && passed <= filter.room)
+        state.count = passed;
 }
 
-// Each thread looks for the key of its place in the output, so writes are contiguous, and work is
-// even however the flags are spread.
-template <class Key>
-__global__ void __launch_bounds__(block_threads)
-    copy_flagged_kernel(const __grid_constant__ Filter filter)
+// A tile's flags in shared memory, with the counts of a rank and select structure.
+struct TileFlags {
+    uint32_t words[tile_words];
+    uint16_t starts[tile_words]; // the flags that are set before each word
+
+    // For all threads.
+    PP_DEVICE void load(const uint32_t *flags)
+    {
+        using Words = Vector<uint32_t, words_per_thread>;
+        const Words own = reinterpret_cast<const Words *>(flags)[threadIdx.x];
+        int count = 0, total;
+#pragma unroll
+        for (const uint32_t word : own.items)
+            count += __popc(word);
+        int start = Block::exclusive_sum(count, total);
+#pragma unroll
+        for (int i = 0; i < words_per_thread; start += __popc(own.items[i++])) {
+            words[threadIdx.x * words_per_thread + i] = own.items[i];
+            starts[threadIdx.x * words_per_thread + i] = start;
+        }
+        __syncthreads();
+    }
+
+    // The position of a set flag, by its number.
+    PP_DEVICE int find(int number) const
+    {
+        int word = 0, bit = 0;
+#pragma unroll
+        for (int step = tile_words / 2; step; step /= 2)
+            word += starts[word + step] <= number ? step : 0;
+#pragma unroll
+        for (int step = warp_size / 2; step; step /= 2)
+            bit +=
+                __popc(words[word] & lanes_below(bit + step)) <= number - starts[word] ? step : 0;
+        return word * warp_size + bit;
+    }
+};
+
+// Each thread looks for the key of its place in the output, so writes are contiguous. A column of
+// the grid shares a tile.
+template <class Key, class Index>
+__global__ void __launch_bounds__(block_threads, most_resident_threads / block_threads)
+    copy_flagged_kernel(const __grid_constant__ Filter filter, Key *out, Index *indices,
+                        int index_base)
 {
+    constexpr int batch = 4;
+    struct Flagged {
+        Key key;
+        int at;
+    };
+    const auto store = [&](int64_t at, Key key, Index index) {
+        out[at] = key;
+        if (indices)
+            indices[at] = index;
+    };
+    __shared__ TileFlags flags;
     await_previous_kernel();
-    const Source::View source = filter.source.view();
-    const int64_t place = int64_t(blockIdx.x) * block_threads + threadIdx.x;
-    if (place >= (filter.listed ? *filter.listed : filter.room))
-        return;
-    const int64_t at = filter.flags.find(place, ceil_div(source.n, tile_length));
-    filter.out.store(place, static_cast<const Key *>(source.keys)[at],
-                     source.indices ? load_bits(source.indices, filter.out.index_size, at)
-                                    : at + filter.index_base);
+    const int64_t tile = blockIdx.x, start = filter.tile_starts[tile], total = filter.state->count;
+    const int count = (tile + 1 < gridDim.x ? filter.tile_starts[tile + 1] : total) - start;
+    if (!blockIdx.y || count > blockIdx.y * batch * block_threads) {
+        const int64_t first = tile * tile_length;
+        flags.load(filter.flags + tile * tile_words);
+        for_own_items<batch>(
+            count, block_threads, blockIdx.y, gridDim.y,
+            [&](int number) {
+                const int at = flags.find(number);
+                return Flagged{static_cast<const Key *>(filter.keys)[first + at], at};
+            },
+            [&](Flagged flagged, int number) {
+                store(start + number, flagged.key, first + flagged.at + index_base);
+            });
+    }
+    // The first row pads the list.
+#pragma unroll 1
+    for (int64_t at = total + tile * block_threads + threadIdx.x; !blockIdx.y && at < filter.room;
+         at += int64_t(gridDim.x) * block_threads)
+        store(at, filter.padding(), 0);
 }
 
-// `expected` is the number of keys that the source will most likely have at most.
-parprim_status run_filter(const Session &session, pp_sort_order order, const Filter &filter,
-                          int64_t expected)
+// Finds the bound among the keys that `select` names, and flags all keys up to it.
+parprim_status flag_keys(const Session &session, const Filter &filter, RadixSelect select,
+                         Start start, int64_t blocks)
 {
-    const int64_t multiprocessors = session.gpu->multiprocessors;
-    const int64_t tiles = std::min(ceil_div(filter.source.n, tile_length),
-                                   std::max(ceil_div(expected, tile_length), 2 * multiprocessors));
+    select.bound = &filter.state->bound;
+    select.skips = &filter.state->count;
+    PP_TRY(radix_select(session, select, start));
+    const pp_sort_order order = filter.order;
     return with_key_ranking(order.key_type, order.descending, [&](auto key, auto rank_of) {
-        using Key = decltype(key);
-        PP_TRY(launch(session, flag_kernel<Key, decltype(rank_of)>,
-                      {tiles, block_threads, Start::early}, filter, rank_of));
-        return launch(session, copy_flagged_kernel<Key>,
-                      {ceil_div(filter.room, block_threads), block_threads, Start::early}, filter);
+        return launch(session, flag_kernel<decltype(key), decltype(rank_of)>,
+                      {blocks, block_threads, Start::early}, filter, rank_of);
     });
 }
 
 // How many samples lie among some number of the first keys is about a Poisson count, or less
 // spread.
 struct SampleMargins {
-    int64_t place; // of the bound in the sample. Fewer samples lie among the first k keys
-    int64_t room;  // More samples lie among this many first keys
+    int length;    // of the sample
+    int64_t place; // the earliest for the bound. Fewer samples lie among the first k keys
+    int64_t end;   // The bound may lie just before this place, which saves passes
+    int64_t room;  // More samples than that lie among this many first keys
 
     SampleMargins(int64_t n, int64_t k)
     {
-        const double keys_per_sample = double(n) / sample_length, mean = k / keys_per_sample;
+        length = n >= 32 << 20 ? 64 << 10 : 16 << 10;
+        const double keys_per_sample = double(n) / length, mean = k / keys_per_sample;
         place = int64_t(mean + 5 * std::sqrt(mean) + 4);
-        room = int64_t((place + 6 * std::sqrt(double(place)) + 16) * keys_per_sample);
+        end = place + int64_t(std::sqrt(double(place))) + 4;
+        room = int64_t((end + 6 * std::sqrt(double(end)) + 16) * keys_per_sample);
     }
 };
 
 // Below this, the keys stay in L2, and reading them again is quicker than the sample's launches.
-constexpr int64_t least_sampled = 4 << 20;
+constexpr int64_t least_sampled = 3 << 20;
 
 } // namespace
 
 parprim_status collect_first_keys(const Session &session, const pp_partial_sort_args &args,
-                                  Selected &first)
+                                  Candidates &candidates)
 {
     const SampleMargins margins(args.n, args.k);
-    const bool samples = args.n >= least_sampled && margins.room <= args.n / 3;
+    const bool samples = args.n >= least_sampled;
     const int key_size = pp_type_size(args.order.key_type);
-    const int64_t tiles = ceil_div(args.n, tile_length);
-    Filter filter = {{args.keys, args.n}};
-    filter.index_base = args.index.base;
-    RadixSearch *searches;
+    candidates.n = samples ? margins.room : args.k + args.k / 16;
+    Filter filter = {args.order, args.keys, args.n, args.k, candidates.n};
+    RadixSelect among_all = {args.order, args.keys, args.n, nullptr, 1, {args.k - 1}};
+    RadixSelect in_sample = {args.order, nullptr, margins.length, nullptr, 1, {margins.place}};
+    among_all.room = filter.room;
+    in_sample.room = margins.end;
+    const int64_t tiles = filter.tiles(), multiprocessors = session.gpu->multiprocessors;
+    void *sample;
+    size_t zeroed_bytes;
     PP_TRY(take_scratch(session, [&](Layout &layout) {
-        searches = layout.add<RadixSearch>(1 + samples);
-        filter.flags = {layout.add<uint32_t>(tiles * tile_words),
-                        layout.add<uint16_t>(tiles * tile_words), layout.add<int64_t>(tiles)};
-        first = Selected::arrange(layout, args, args.k);
-        if (samples) {
-            filter.sample = {layout.add<char>(sample_length * key_size), sampling_seed()};
-            filter.out = Selected::arrange(layout, args, margins.room);
-            filter.listed = layout.add<int64_t>(1);
-        }
+        filter.state = layout.add<FilterState>(1);
+        among_all.state = layout.add<char>(radix_state_bytes(args.n, 1));
+        in_sample.state = layout.add<char>(samples ? radix_state_bytes(margins.length, 1) : 0);
+        zeroed_bytes = layout.bytes();
+        in_sample.keys = sample = layout.add<char>(samples ? margins.length * key_size : 0);
+        filter.flags = layout.add<uint32_t>(tiles * tile_words);
+        filter.tile_starts = layout.add<int64_t>(tiles);
+        candidates.items = Selected::arrange(layout, args, candidates.n);
     }));
 
-    Source source = filter.source;
     if (samples) {
         pp_note_method(session.call, "sampled filter");
-        constexpr int cleared_words = 2 * sizeof(RadixSearch) / sizeof(uint64_t);
-        static_assert(cleared_words <= sample_length);
-        PP_TRY(launch(session, sample_kernel, {sample_length / block_threads, block_threads},
-                      source, key_size, filter.sample, reinterpret_cast<uint64_t *>(searches),
-                      cleared_words));
-        PP_TRY(radix_select(
-            session,
-            {args.order, {filter.sample.keys, sample_length}, searches + 1, 1, {margins.place}},
-            Start::early));
-        filter.search = searches + 1;
-        filter.least = args.k;
-        filter.room = margins.room;
-        PP_TRY(run_filter(session, args.order, filter, args.n));
-        source.list = filter.out;
-        source.listed = filter.listed;
+        Filter sampled = filter;
+        sampled.sample = {margins.length, sampling_seed()};
+        PP_TRY(launch(session, sample_kernel, {margins.length / block_threads, block_threads},
+                      sampled, sample, zeroed_bytes / sizeof(uint64_t)));
+        PP_TRY(flag_keys(session, sampled, in_sample, Start::early, tiles));
+        // Fewer blocks find out sooner that they have nothing to do.
+        PP_TRY(flag_keys(session, filter, among_all, Start::early,
+                         std::min(tiles, 2 * multiprocessors)));
     } else {
-        PP_TRY(session.check(cudaMemsetAsync(searches, 0, sizeof *searches, session.stream)));
+        PP_TRY(session.check(cudaMemsetAsync(filter.state, 0, zeroed_bytes, session.stream)));
+        PP_TRY(flag_keys(session, filter, among_all, Start::in_order, tiles));
     }
 
-    PP_TRY(radix_select(session, {args.order, source, searches, 1, {args.k - 1}},
-                        samples ? Start::early : Start::in_order));
-    const Filter exact = {source, searches,        {},     filter.flags,
-                          first,  args.index.base, args.k, args.k};
-    return run_filter(session, args.order, exact, samples ? margins.room : args.n);
+    // All flags may lie in a few tiles.
+    const int rows = std::clamp<int64_t>(32 * multiprocessors / tiles, 1, 16);
+    const Selected &out = candidates.items;
+    const auto copy = [&](auto key, auto index) {
+        using Key = decltype(key);
+        using Index = decltype(index);
+        return launch(session, copy_flagged_kernel<Key, Index>,
+                      {tiles, block_threads, Start::early, 0, rows}, filter,
+                      static_cast<Key *>(out.keys), static_cast<Index *>(out.indices),
+                      args.index.base);
+    };
+    return with_width(key_size, [&](auto key) {
+        return out.index_size == 8 ? copy(key, uint64_t()) : copy(key, uint32_t());
+    });
 }
 
 } // namespace pp

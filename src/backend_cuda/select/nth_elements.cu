@@ -1,8 +1,11 @@
-// parprim_nth_elements on the GPU. A few places are found by the radix select, and many are read
-// from a sorted copy of the keys. The places travel in the kernels' arguments, so the call waits
-// for nothing, and a graph keeps them.
+// parprim_nth_elements on the GPU. The keys of a short array are all placed. Otherwise a few places
+// are found by the radix select, and many are read from a sorted copy of the keys. The places of an
+// asynchronous call travel in the kernels' arguments, so it waits for nothing, and a graph keeps
+// them.
+#include "backend_cuda/runtime/memory.h"
 #include "backend_cuda/select/radix_select.cuh"
 #include "backend_cuda/slots.h"
+#include "backend_cuda/sort/block/enumeration.cuh"
 #include "backend_cuda/sort/sort.cuh"
 
 namespace pp
@@ -10,39 +13,129 @@ namespace pp
 namespace
 {
 
-// As many as fit the arguments of a kernel on every GPU.
+// A launch takes longer the more bytes its arguments have. The most fit on every GPU.
+constexpr int few_bytes = 512, most_bytes = 4000;
+
+// Some of the wanted places.
+template <class Place, int Bytes>
 struct PlaceBatch {
-    static constexpr int most = 480;
-    int64_t places[most];
+    static constexpr int most = Bytes / sizeof(Place);
+    Place places[most];
+    int count;
+
+    PlaceBatch(const pp_nth_args &args, int64_t first)
+        : count(std::min<int64_t>(args.count - first, most))
+    {
+        for (int j = 0; j < count; j++)
+            places[j] = pp_wanted_place(&args, first + j);
+    }
+
+    PP_DEVICE int64_t operator[](int j) const { return places[j]; }
 };
 
-__global__ void pick_kernel(const void *sorted, int key_size,
-                            const __grid_constant__ PlaceBatch batch, int count, void *out)
+// ---- A short array ----
+
+// What an enumeration does with each key. Its warps share the places out.
+struct WriteWanted {
+    using Batch = PlaceBatch<uint16_t, few_bytes>;
+    Batch batch;
+    void *out;
+    int key_size;
+
+    PP_DEVICE void operator()(uint64_t key, int, int place) const
+    {
+        for (int j = warp_id(); j < batch.count; j += enumerating_threads / warp_size)
+            if (batch[j] == place)
+                store_bits(out, key_size, j, key);
+    }
+};
+
+// ---- Many places ----
+
+constexpr int pick_threads = 128;
+// A copy takes as long as the launches that carry so many.
+constexpr int most_in_arguments = 2 * most_bytes / sizeof(uint32_t);
+
+// The caller's ranks, on the device.
+struct UploadedPlaces {
+    const int64_t *ranks;
+    int64_t count, base;
+
+    PP_DEVICE int64_t operator[](int64_t j) const { return ranks[j] - base; }
+};
+
+template <class Places>
+__global__ void pick_kernel(const void *sorted, int key_size, const __grid_constant__ Places places,
+                            void *out)
 {
+    const int64_t j = int64_t(blockIdx.x) * pick_threads + threadIdx.x;
+    const int64_t place = j < places.count ? places[j] : 0;
     await_previous_kernel();
-    if (threadIdx.x < count)
-        store_bits(out, key_size, threadIdx.x,
-                   load_bits(sorted, key_size, batch.places[threadIdx.x]));
+    if (j < places.count)
+        store_bits(out, key_size, j, load_bits(sorted, key_size, place));
+}
+
+template <class Places>
+parprim_status pick(const Session &session, const pp_nth_args &args, const void *sorted,
+                    const Places &places, int64_t first, Start start)
+{
+    const int key_size = pp_type_size(args.order.key_type);
+    return launch(session, pick_kernel<Places>,
+                  {ceil_div<int64_t>(places.count, pick_threads), pick_threads, start}, sorted,
+                  key_size, places, static_cast<char *>(args.out) + first * key_size);
+}
+
+template <class Place, int Bytes>
+parprim_status pick_in_batches(const Session &session, const pp_nth_args &args, const void *sorted)
+{
+    using Batch = PlaceBatch<Place, Bytes>;
+    for (int64_t first = 0; first < args.count; first += Batch::most)
+        PP_TRY(pick(session, args, sorted, Batch(args, first), first, Start::early));
+    return PARPRIM_OK;
 }
 
 parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
 {
-    pp_note_method(session.call, "sorted copy");
-    const int key_size = pp_type_size(args.order.key_type);
-    char *const copy = session.scratch(args.n * key_size);
-    if (!copy)
-        return PARPRIM_ERR_MEMORY;
-    PP_TRY(sort_copy(session.call, {args.order, args.keys, args.n, args.n, copy}));
-
-    PlaceBatch batch = {};
-    for (int64_t first = 0; first < args.count; first += PlaceBatch::most) {
-        const int count = std::min<int64_t>(args.count - first, PlaceBatch::most);
-        for (int j = 0; j < count; j++)
-            batch.places[j] = pp_wanted_place(&args, first + j);
-        PP_TRY(launch(session, pick_kernel, {1, PlaceBatch::most, Start::early}, copy, key_size,
-                      batch, count, static_cast<char *>(args.out) + first * key_size));
+    pp_call *const call = session.call;
+    pp_note_method(call, "sorted copy");
+    const bool uploads = !call->async && args.count > most_in_arguments;
+    void *sorted;
+    int64_t *ranks;
+    PP_TRY(take_scratch(session, [&](Layout &layout) {
+        sorted = layout.add<char>(args.n * pp_type_size(args.order.key_type));
+        ranks = layout.add<int64_t>(uploads ? args.count : 0);
+    }));
+    PP_TRY(sort_copy(call, {args.order, args.keys, args.n, args.n, sorted}));
+    if (uploads) {
+        // The core has not followed the ranks through their allocations.
+        call->has_pieces = true;
+        PP_TRY(copy(call, ranks, args.places, args.count * sizeof *ranks));
+        return pick(session, args, sorted, UploadedPlaces{ranks, args.count, args.base}, 0,
+                    Start::in_order);
     }
-    return PARPRIM_OK;
+    if (args.n > UINT32_MAX)
+        return pick_in_batches<int64_t, most_bytes>(session, args, sorted);
+    return args.count * sizeof(uint32_t) <= few_bytes
+               ? pick_in_batches<uint32_t, few_bytes>(session, args, sorted)
+               : pick_in_batches<uint32_t, most_bytes>(session, args, sorted);
+}
+
+// ---- A few places ----
+
+parprim_status search(const Session &session, const pp_nth_args &args)
+{
+    RadixSelect select = {args.order, args.keys, args.n};
+    select.count = args.count;
+    select.out = args.out;
+    for (int j = 0; j < select.count; j++)
+        select.places[j] = pp_wanted_place(&args, j);
+    if (const size_t bytes = radix_state_bytes(args.n, select.count)) {
+        select.state = session.scratch(bytes);
+        if (!select.state)
+            return PARPRIM_ERR_MEMORY;
+        PP_TRY(session.check(cudaMemsetAsync(select.state, 0, bytes, session.stream)));
+    }
+    return radix_select(session, select, Start::in_order);
 }
 
 } // namespace
@@ -50,20 +143,11 @@ parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
 parprim_status nth_elements(pp_call *call, const pp_nth_args *args)
 {
     const Session &session = Session::enqueuing(call);
-    if (args->count > most_places)
-        return read_sorted_copy(session, *args);
-
-    const size_t bytes = args->count * sizeof(RadixSearch);
-    RadixSelect select = {args->order, {args->keys, args->n}};
-    select.searches = reinterpret_cast<RadixSearch *>(session.scratch(bytes));
-    if (!select.searches)
-        return PARPRIM_ERR_MEMORY;
-    select.count = args->count;
-    select.out = args->out;
-    for (int j = 0; j < select.count; j++)
-        select.places[j] = pp_wanted_place(args, j);
-    PP_TRY(session.check(cudaMemsetAsync(select.searches, 0, bytes, session.stream)));
-    return radix_select(session, select, Start::in_order);
+    if (suits_enumeration(session, args->n) && args->count <= WriteWanted::Batch::most)
+        return enumerate(
+            session, args->order, args->keys, args->n,
+            WriteWanted{{*args, 0}, args->out, int(pp_type_size(args->order.key_type))});
+    return args->count <= most_places ? search(session, *args) : read_sorted_copy(session, *args);
 }
 
 } // namespace pp

@@ -1,11 +1,11 @@
 // The GPU's partial sorts. This file chooses the method, and has the one that sorts.
 //
-// A small k takes the tournament. Otherwise the first k keys of a large flat array are collected,
-// and sorted. Where selecting would not pay, all keys go through the sort, which writes only the
-// first k of each segment and drops the buckets beyond them.
+// A small k takes the tournament. Otherwise a few more than the first k keys of a large flat array
+// are collected, and sorted. Where selecting would not pay, all keys go through the sort, which
+// writes only the first k of each segment and drops the buckets beyond them.
 #include "backend_cuda/select/select.cuh"
 #include "backend_cuda/slots.h"
-#include "backend_cuda/sort/block/block_segments.cuh"
+#include "backend_cuda/sort/block/enumeration.cuh"
 #include "backend_cuda/sort/sort.cuh"
 
 namespace pp
@@ -28,19 +28,44 @@ parprim_status only_validate(Session &session, const pp_partial_sort_args &args)
 
 parprim_status select_and_sort(const Session &session, const pp_partial_sort_args &args)
 {
-    Selected first;
-    PP_TRY(collect_first_keys(session, args, first));
+    Candidates found;
+    PP_TRY(collect_first_keys(session, args, found));
+    const Selected &items = found.items;
     return sort_copy(
         session.call,
-        {args.order, first.keys, args.k, args.k, args.out_keys, args.index, {}, first.indices});
+        {args.order, items.keys, found.n, args.k, args.out_keys, args.index, {}, items.indices});
 }
 
-// Below this, a sort takes about as long as a selection's launches, even if those leave so few keys
-// that one block sorts them.
-constexpr int64_t least_selected = 1 << 20;
-// In a large flat array, a greater k has too many of the tournament's threads read their keys
-// again.
-constexpr int most_flat_tournament = 128;
+// ---- The choice for a flat array ----
+//
+// The host cannot see the keys, so each method must keep up with the sort of a small range of
+// them, which takes few passes.
+
+// The sort may only count these keys, and write them afresh.
+bool are_countable(const pp_partial_sort_args &args)
+{
+    const parprim_type type = args.order.key_type;
+    return !args.index.size && !pp_is_float(type) && pp_type_size(type) < 8;
+}
+
+// A greater k takes a longer network, and has more threads read their keys again.
+int64_t most_for_tournament(const Session &session, const pp_partial_sort_args &args)
+{
+    if (suits_enumeration(session, args.n))
+        return 0;
+    return are_countable(args) || pp_type_size(args.order.key_type) == 8 ? 128 : 256;
+}
+
+// A selection has more launches than a sort, so it gains only on many keys.
+int64_t most_selected(const pp_partial_sort_args &args)
+{
+    constexpr int64_t mebi = 1 << 20, few = 2048;
+    const parprim_type type = args.order.key_type;
+    if (are_countable(args))
+        return pp_type_size(type) > 1 && args.n >= 32 * mebi ? args.n / 64 : 0;
+    const bool sorts_slowly = args.index.size && (type == PARPRIM_F32 || pp_type_size(type) == 8);
+    return std::max((args.n - 2 * mebi) / 4, sorts_slowly && args.n >= mebi ? few : 0);
+}
 
 } // namespace
 
@@ -50,11 +75,10 @@ parprim_status partial_sort(pp_call *call, const pp_partial_sort_args *args)
     const bool is_flat = !args->segments.count;
     if (!args->k || !args->n)
         return is_flat ? PARPRIM_OK : only_validate(session, *args);
-    const int64_t most_selected = (args->n - least_selected) / 4 + longest_small_array;
-    const bool can_select = is_flat && args->n >= least_selected && args->k <= most_selected;
-    if (suits_tournament(session, *args) && !(can_select && args->k > most_flat_tournament))
+    if (suits_tournament(session, *args) &&
+        (!is_flat || args->k <= most_for_tournament(session, *args)))
         return run_tournament(session, *args);
-    if (can_select)
+    if (is_flat && args->k <= most_selected(*args))
         return select_and_sort(session, *args);
     pp_note_method(call, "sorted copy");
     return sort_copy(call, {args->order, args->keys, args->n, args->k, args->out_keys, args->index,

@@ -1,199 +1,333 @@
 // Finds the key at a place by its digits, from the most significant: each pass counts the next 11
 // bits of the keys that are still in question, and keeps the bucket that holds the place.
 //
-// As in AIR top-k (Zhang and others, 2023), the last block to finish chooses the bucket, so the
-// host launches every pass that may be needed and the rest end at once. It departs from that in
-// copying no keys, and in going on to the digits of positions, which settles ties as a stable sort
-// does. Only the first of those passes reads all keys. So no input takes more than one read for
-// each digit of the key, and one more. A pass whose keys all share its digit also passes over the
-// further bits that they share.
+// As in AIR top-k (Zhang and others, 2023), the last block to finish chooses the bucket. It departs
+// from that in copying no keys, and in going on to the digits of positions, which settles ties as a
+// stable sort does. Only the first of those passes reads all keys. So no input takes more than one
+// read for each digit of the key, and one more. A bucket also shrinks to the ranks that its pass
+// saw, and places in one bucket share a count.
+//
+// All passes are one launch. Blocks draw tickets for parts of them, and wait for the pass before
+// their ticket's. Running blocks hold all earlier tickets, so the grid need not fit the GPU.
 #include "backend_cuda/select/radix_select.cuh"
 
 #include "backend_cuda/common/dispatch.cuh"
 #include "backend_cuda/device/team.cuh"
+#include "backend_cuda/device/vectors.cuh"
 
 namespace pp
 {
 namespace
 {
 
-constexpr int block_threads = 512, batch = 16, chunk_length = batch * block_threads;
-// One block takes this many keys through all passes sooner than launches would.
+constexpr int digit_bits = 11, digit_values = 1 << digit_bits;
+constexpr int block_threads = 512, digits_per_thread = digit_values / block_threads;
+constexpr int batch = 4, chunk_length = 16 * block_threads;
+// One block takes this many keys through a pass sooner than several could share it.
 constexpr int most_for_one_block = 4 * chunk_length;
 
-// What a pass counts: some bits of the ranks or, once those tell no more, of the positions.
-struct Digit {
-    bool of_rank;
-    int shift, bits;
+// The counts of one bucket's digits, and what else a pass sees of its ranks. An empty one is all
+// zeros.
+template <class Count>
+struct Histogram {
+    unsigned long long inverted_least, greatest;
+    unsigned has_finer_bits; // some rank is not the least of its bin
+    Count counts[digit_values];
 
-    PP_DEVICE Digit(const RadixBucket &bucket, int key_size, int64_t n)
-        : of_rank(bucket.rank_span(key_size) && !bucket.is_single)
+    PP_DEVICE void clear()
     {
-        const int unknown =
-            bit_length(of_rank ? bucket.rank_span(key_size) : bucket.position_span(n));
-        bits = min(unknown, digit_bits);
-        shift = unknown - bits;
+        for (int i = threadIdx.x; i < digit_values; i += block_threads)
+            counts[i] = 0;
+        if (threadIdx.x == 0)
+            inverted_least = greatest = has_finer_bits = 0;
+    }
+
+    template <class Total>
+    PP_DEVICE void add_to(Total &total) const
+    {
+        for (int i = threadIdx.x; i < digit_values; i += block_threads)
+            if (counts[i])
+                atomicAdd(&total.counts[i], counts[i]);
+        if (threadIdx.x == 0) {
+            atomicMax(&total.inverted_least, inverted_least);
+            atomicMax(&total.greatest, greatest);
+            atomicOr(&total.has_finer_bits, has_finer_bits);
+        }
     }
 };
 
-// For all threads. Counts the digits of the bucket's keys in this block's chunks.
+struct State {
+    unsigned tickets;
+    alignas(line_bytes) unsigned settled; // each pass adds the number of places
+    RadixBucket buckets[2][most_places];  // by the parity of the pass that counts them
+    unsigned finished_blocks[most_places];
+    Histogram<unsigned long long> totals[most_places]; // only `count` of them have memory
+};
+
+// What a pass counts: the first bits of a key's distance from its bucket's least rank or, once the
+// ranks tell no more, from its first position.
+struct Digit {
+    bool of_rank;
+    int shift;
+
+    PP_DEVICE explicit Digit(const RadixBucket &bucket) : of_rank(bucket.least != bucket.greatest)
+    {
+        const uint64_t span =
+            of_rank ? bucket.greatest - bucket.least : bucket.end - bucket.begin - 1;
+        shift = max(bit_length(span) - digit_bits, 0);
+    }
+};
+
+PP_DEVICE RadixBucket all_keys(const RadixSelect &select)
+{
+    return {0, pp_greatest_rank(select.order.key_type), 0, select.n};
+}
+
+// ---- One pass. Every function is for all threads. ----
+
+// The block is one of `blocks` that take turns.
+template <class Key, class Visit>
+PP_DEVICE void for_own_keys(const Key *keys, int64_t length, int block, int blocks, Visit visit)
+{
+    using Keys = Vector<Key, sizeof(Key) == 1 ? 8 : Vector<Key>::width>;
+    const VectorInput<Keys> input(keys, length);
+    for_own_items<batch>(
+        input.count, block_threads, block, blocks, [&](int64_t at) { return input.vectors[at]; },
+        [&](const Keys &loaded, int64_t at) {
+#pragma unroll
+            for (int i = 0; i < Keys::width; i++)
+                visit(loaded.items[i], input.head + at * Keys::width + i);
+        });
+    if (const int64_t at = input.leftover(threadIdx.x); block == 0 && at < length)
+        visit(keys[at], at);
+}
+
 template <class Key, class RankOf>
-PP_DEVICE void count_digits(const Source::View &source, RankOf rank_of, const RadixBucket &bucket,
-                            Digit digit, int block, int blocks, uint32_t *counts, SeenBits &seen)
+PP_DEVICE void count_digits(const Key *keys, RankOf rank_of, const RadixBucket &bucket, int block,
+                            int blocks, Histogram<uint32_t> &histogram)
 {
     using Rank = decltype(rank_of(Key()));
-    const Key *const keys = static_cast<const Key *>(source.keys) + bucket.position;
-    const int64_t length =
-        min(uint64_t(source.n) - bucket.position, bucket.position_span(source.n) + 1);
-    const Rank least = bucket.rank, span = bucket.rank_span(sizeof(Key));
-    Rank ones = 0, zeros = 0;
+    const Digit digit(bucket);
+    const Rank least = bucket.least, span = bucket.greatest - least;
+    Rank low = span, high = 0, ones = 0;
     const auto count = [&](auto digit_of) {
-        for_own_items<sizeof(Key) == 8 ? batch / 2 : batch>(
-            length, block_threads, block, blocks, [&](int64_t at) { return keys[at]; },
-            [&](Key key, int64_t at) {
-                if (const Rank offset = rank_of(key) - least; offset <= span) {
-                    atomicAdd(&counts[digit_of(offset, at)], 1);
-                    ones |= offset, zeros |= ~offset;
-                }
-            });
+        for_own_keys(keys + bucket.begin, bucket.end - bucket.begin, block, blocks,
+                     [&](Key key, int64_t at) {
+                         if (const Rank offset = rank_of(key) - least; offset <= span) {
+                             atomicAdd(&histogram.counts[digit_of(offset, at)], 1);
+                             low = min(low, offset), high = max(high, offset), ones |= offset;
+                         }
+                     });
     };
+    histogram.clear();
+    __syncthreads();
     if (digit.of_rank)
         count([&](Rank offset, int64_t) { return uint32_t(offset >> digit.shift); });
     else
         count([&](Rank, int64_t at) { return uint32_t(at >> digit.shift); });
-#pragma unroll
-    for (int distance = warp_size / 2; distance; distance /= 2) {
-        ones |= __shfl_xor_sync(all_lanes, ones, distance);
-        zeros |= __shfl_xor_sync(all_lanes, zeros, distance);
-    }
-    if (lane_id() == 0)
-        SeenBits{ones, zeros}.add_to(seen);
-}
-
-// For all threads, with the counts of four neighbouring digits each. Returns the new bucket.
-PP_DEVICE RadixBucket choose_bucket(const RadixSelect &select, int64_t n, RadixBucket bucket,
-                                    Digit digit, const int64_t (&counts)[4], const SeenBits &seen)
-{
-    static_assert(4 * block_threads == digit_values);
-    __shared__ RadixBucket chosen;
-    const parprim_type type = select.order.key_type;
-    const int key_size = pp_type_size(type);
-    const int64_t place = select.places[blockIdx.y];
-    int64_t total;
-    int64_t before =
-        bucket.before + Block::exclusive_sum(counts[0] + counts[1] + counts[2] + counts[3], total);
-    int value = -1;
-    int64_t size = 0;
-#pragma unroll
-    for (int i = 0; i < 4; before += counts[i++])
-        if (before <= place && place < before + counts[i])
-            value = 4 * threadIdx.x + i, bucket.before = before, size = counts[i];
-
-    if (value >= 0) {
-        const int varying = bit_length(uint64_t(seen.ones & seen.zeros));
-        if (digit.of_rank && varying < digit.shift)
-            bucket.rank += seen.ones >> varying << varying,
-                bucket.rank_bits = 8 * key_size - varying;
-        else if (digit.of_rank)
-            bucket.rank += uint64_t(value) << digit.shift, bucket.rank_bits += digit.bits;
-        else
-            bucket.position += uint64_t(value) << digit.shift, bucket.position_bits += digit.bits;
-        bucket.is_single = size == 1;
-        const uint64_t ascending =
-            select.order.descending ? bucket.rank ^ pp_greatest_rank(type) : bucket.rank;
-        const bool has_key = !bucket.rank_span(key_size) && pp_rank_tells_key(type, ascending);
-        const bool has_position = !bucket.position_span(n);
-        bucket.is_final = select.out ? has_key || has_position : bucket.before + size == place + 1;
-        if (select.out && bucket.is_final)
-            store_bits(select.out, key_size, blockIdx.y,
-                       has_key ? pp_key_of_rank(type, ascending)
-                               : load_bits(select.source.keys, key_size, bucket.position));
-        chosen = bucket;
+    const bool has_finer_bits = __syncthreads_or((ones & ((Rank(1) << digit.shift) - 1)) != 0);
+    Block::join_ranges(low, high);
+    if (threadIdx.x == 0) {
+        histogram.inverted_least = ~uint64_t(least + low);
+        histogram.greatest = least + high;
+        histogram.has_finer_bits = has_finer_bits;
     }
     __syncthreads();
-    return chosen;
 }
 
-// Each row of the grid searches for one place.
+// One value of a digit, and its keys.
+struct Bin {
+    int value;
+    int64_t before, size;
+};
+
+struct SeenRanks {
+    uint64_t least, greatest;
+    bool have_finer_bits;
+};
+
+// For one thread. Returns the part of the bucket that is in the bin, which has place j.
+PP_DEVICE RadixBucket enter_bin(const RadixSelect &select, int j, RadixBucket bucket, Bin bin,
+                                SeenRanks seen)
+{
+    const Digit digit(bucket);
+    const uint64_t offset = uint64_t(bin.value) << digit.shift, width = uint64_t(1) << digit.shift;
+    if (digit.of_rank) {
+        // Where one more digit tells all ranks apart, the places stay together for one more read.
+        const uint64_t seen_span = seen.greatest - seen.least;
+        if (select.count > 1 && seen.have_finer_bits && seen_span && seen_span < digit_values)
+            return {seen.least, seen.greatest, bucket.begin, bucket.end, bucket.before};
+        const uint64_t first = bucket.least + offset;
+        bucket.least = max(first, seen.least);
+        bucket.greatest =
+            seen.have_finer_bits ? first + min(width - 1, seen.greatest - first) : first;
+    } else {
+        bucket.begin += offset;
+        bucket.end = min(bucket.end, bucket.begin + int64_t(width));
+    }
+    // Where a tie lies at every position, they are in the order of their places.
+    if (bucket.least == bucket.greatest && bin.size == bucket.end - bucket.begin) {
+        bucket.begin += select.places[j] - bin.before;
+        bucket.end = bucket.begin + 1;
+        bin = {bin.value, select.places[j], 1};
+    }
+    bucket.before = bin.before;
+
+    if (!select.out) {
+        bucket.is_final = bin.before + bin.size <= select.room;
+        if (bucket.is_final)
+            *select.bound = bucket;
+        return bucket;
+    }
+    const parprim_type type = select.order.key_type;
+    const uint64_t rank = ascending_rank(select.order, bucket.least);
+    const bool has_key = bucket.least == bucket.greatest && pp_rank_tells_key(type, rank);
+    bucket.is_final = has_key || bucket.end == bucket.begin + 1;
+    if (bucket.is_final)
+        store_bits(select.out, pp_type_size(type), j,
+                   has_key ? pp_key_of_rank(type, rank)
+                           : load_bits(select.keys, pp_type_size(type), bucket.begin));
+    return bucket;
+}
+
+// Writes the next bucket of each place that has a bit in `places`.
+template <class Count>
+PP_DEVICE void choose_bins(const RadixSelect &select, unsigned places, const RadixBucket bucket,
+                           const Histogram<Count> &histogram, RadixBucket *next)
+{
+    const SeenRanks seen = {~histogram.inverted_least, histogram.greatest,
+                            bool(histogram.has_finer_bits)};
+    int64_t counts[digits_per_thread], own = 0, total;
+#pragma unroll
+    for (int i = 0; i < digits_per_thread; i++)
+        own += counts[i] = histogram.counts[digits_per_thread * threadIdx.x + i];
+    const int64_t first = bucket.before + Block::exclusive_sum(own, total);
+    for (; places; places &= places - 1) {
+        const int j = __ffs(places) - 1;
+        if (select.places[j] < first || select.places[j] >= first + own)
+            continue;
+        Bin bin = {digits_per_thread * int(threadIdx.x), first, counts[0]};
+#pragma unroll
+        for (int i = 1; i < digits_per_thread; i++)
+            if (bin.before + bin.size <= select.places[j])
+                bin = {bin.value + 1, bin.before + bin.size, counts[i]};
+        next[j] = enter_bin(select, j, bucket, bin, seen);
+    }
+}
+
+// ---- A block for each place ----
+
+template <class Key, class RankOf>
+__global__ void __launch_bounds__(block_threads)
+    one_block_kernel(const __grid_constant__ RadixSelect select, const RankOf rank_of)
+{
+    __shared__ Histogram<uint32_t> histogram;
+    __shared__ RadixBucket chosen[most_places];
+    await_previous_kernel();
+    for (RadixBucket bucket = all_keys(select); !bucket.is_final; bucket = chosen[blockIdx.x]) {
+        count_digits(static_cast<const Key *>(select.keys), rank_of, bucket, 0, 1, histogram);
+        choose_bins(select, 1 << blockIdx.x, bucket, histogram, chosen);
+        __syncthreads();
+    }
+}
+
+// ---- Passes that blocks share ----
+
+// A block's share of a pass.
+struct Part {
+    unsigned pass;
+    unsigned places, finished_places; // a bit for each in this bucket, and for each that is found
+    int leader;                       // the first of those in this bucket
+    int block, blocks;                // among those that count this bucket
+    RadixBucket bucket;
+};
+
+// For one warp. The part has no places once all are found.
+PP_DEVICE void draw_part(const RadixSelect &select, State &state, Part &part)
+{
+    const unsigned ticket = __shfl_sync(all_lanes, lane_id() ? 0 : atomicAdd(&state.tickets, 1), 0);
+    const unsigned pass = ticket / gridDim.x, slot = ticket % gridDim.x;
+    await_count(&state.settled, pass * select.count);
+
+    const int j = min(lane_id(), select.count - 1);
+    const RadixBucket bucket = pass ? state.buckets[pass % 2][j] : all_keys(select);
+    const unsigned wanted = lanes_below(select.count);
+    const unsigned finished = __ballot_sync(all_lanes, bucket.is_final) & wanted;
+    // Buckets are the same or apart, and none is empty.
+    const unsigned places = __match_any_sync(all_lanes, bucket.before) & wanted & ~finished;
+    const bool leads = __ffs(places) - 1 == lane_id();
+    const unsigned leaders = __ballot_sync(all_lanes, leads), buckets = __popc(leaders);
+    const unsigned own = __popc(leaders & lanes_below(lane_id()));
+    if (!leaders && lane_id() == 0)
+        part.places = 0;
+    else if (leads && own == slot % buckets)
+        part = {pass,
+                places,
+                own ? 0 : finished,
+                lane_id(),
+                int(slot / buckets),
+                int(ceil_div(gridDim.x - own, buckets)),
+                bucket};
+}
+
 template <class Key, class RankOf>
 __global__ void __launch_bounds__(block_threads, 2)
-    radix_select_kernel(const __grid_constant__ RadixSelect select, const RankOf rank_of)
+    shared_passes_kernel(const __grid_constant__ RadixSelect select, const RankOf rank_of)
 {
-    __shared__ uint32_t block_counts[digit_values];
-    __shared__ SeenBits seen;
+    __shared__ Histogram<uint32_t> histogram;
+    __shared__ Part part;
+    State &state = *static_cast<State *>(select.state);
     await_previous_kernel();
-    const Source::View source = select.source.view();
-    // A list is mostly far shorter than the array for which the grid was sized.
-    const int blocks = min(ceil_div(source.n, chunk_length), int64_t(gridDim.x));
-    const bool is_alone = select.source.n <= most_for_one_block || source.n <= chunk_length;
-    if (blockIdx.x >= blocks)
+    if (select.skips && *select.skips)
         return;
-    RadixSearch &search = select.searches[blockIdx.y];
-    RadixBucket bucket = search.bucket;
-    if (bucket.is_final)
-        return;
+    for (;;) {
+        if (warp_id() == 0)
+            draw_part(select, state, part);
+        __syncthreads();
+        if (!part.places)
+            return;
+        // The blocks of all buckets read in step, so that L2 serves all but one of them.
+        count_digits(static_cast<const Key *>(select.keys), rank_of, part.bucket, part.block,
+                     part.blocks, histogram);
+        Histogram<unsigned long long> &total = state.totals[part.leader];
+        histogram.add_to(total);
+        if (!is_last_block(&state.finished_blocks[part.leader], part.blocks))
+            continue;
 
-    do {
-        const Digit digit(bucket, sizeof(Key), source.n);
-        for (int i = threadIdx.x; i < digit_values; i += block_threads)
-            block_counts[i] = 0;
+        RadixBucket *const next = state.buckets[(part.pass + 1) % 2];
+        choose_bins(select, part.places, part.bucket, total, next);
+        total.clear();
+        if (threadIdx.x < most_places && part.finished_places >> threadIdx.x & 1)
+            next[threadIdx.x].is_final = true;
+        const unsigned settled = __popc(part.places | part.finished_places);
+        __syncthreads();
         if (threadIdx.x == 0)
-            seen = {};
-        __syncthreads();
-        count_digits<Key>(source, rank_of, bucket, digit, blockIdx.x, blocks, block_counts, seen);
-        __syncthreads();
-        if (!is_alone) {
-            for (int i = threadIdx.x; i < digit_values; i += block_threads)
-                if (block_counts[i])
-                    atomicAdd(&search.counts[i], block_counts[i]);
-            if (threadIdx.x == 0)
-                seen.add_to(search.seen);
-            if (!is_last_block(&search.finished_blocks, blocks))
-                return;
-            // The choice of the bucket has a barrier before it reads these.
-            if (threadIdx.x == 0)
-                seen = {atomicExch(&search.seen.ones, 0), atomicExch(&search.seen.zeros, 0)};
-        }
-        int64_t counts[4];
-#pragma unroll
-        for (int i = 0; i < 4; i++)
-            counts[i] = is_alone ? block_counts[4 * threadIdx.x + i]
-                                 : __ldcg(&search.counts[4 * threadIdx.x + i]);
-#pragma unroll
-        for (int i = 0; i < 4 && !is_alone; i++)
-            search.counts[4 * threadIdx.x + i] = 0;
-        bucket = choose_bucket(select, source.n, bucket, digit, counts, seen);
-    } while (is_alone && !bucket.is_final);
-    if (threadIdx.x == 0)
-        search.bucket = bucket;
-}
-
-int most_passes(const RadixSelect &select)
-{
-    const int64_t n = select.source.n;
-    if (n <= most_for_one_block)
-        return 1;
-    const int rank_bits = 8 * pp_type_size(select.order.key_type);
-    return ceil_div(rank_bits, digit_bits) + ceil_div(64 - __builtin_clzll(n - 1), digit_bits);
+            add_to_count(&state.settled, settled);
+    }
 }
 
 } // namespace
 
+size_t radix_state_bytes(int64_t n, int count)
+{
+    return n > most_for_one_block ? offsetof(State, totals) + count * sizeof(*State::totals) : 0;
+}
+
 parprim_status radix_select(const Session &session, const RadixSelect &select, Start start)
 {
     pp_note_method(session.call, "radix select");
-    const int passes = most_passes(select);
-    // All rows run at once and read in step, so that L2 serves all but one of them.
-    const int64_t blocks =
-        std::min<int64_t>(passes > 1 ? ceil_div(select.source.n, chunk_length) : 1,
-                          std::max(2 * session.gpu->multiprocessors / select.count, 1));
-    Grid grid = {blocks, block_threads, start, 0, select.count};
+    const int64_t parts =
+        std::min<int64_t>(ceil_div(select.n, chunk_length) * select.count,
+                          std::max(2 * session.gpu->multiprocessors, select.count));
     const pp_sort_order order = select.order;
     return with_key_ranking(order.key_type, order.descending, [&](auto key, auto rank_of) {
-        for (int pass = 0; pass < passes; pass++, grid.start = Start::early)
-            PP_TRY(launch(session, radix_select_kernel<decltype(key), decltype(rank_of)>, grid,
-                          select, rank_of));
-        return parprim_status(PARPRIM_OK);
+        using Key = decltype(key);
+        using RankOf = decltype(rank_of);
+        if (select.n <= most_for_one_block)
+            return launch(session, one_block_kernel<Key, RankOf>,
+                          {select.count, block_threads, start}, select, rank_of);
+        return launch(session, shared_passes_kernel<Key, RankOf>, {parts, block_threads, start},
+                      select, rank_of);
     });
 }
 

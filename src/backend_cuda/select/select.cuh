@@ -7,9 +7,15 @@
 
 #include "backend_cuda/common/kernel.cuh"
 #include "backend_cuda/common/validate_offsets.cuh"
+#include "core/key_order.h"
 
 namespace pp
 {
+
+PP_DEVICE uint64_t ascending_rank(pp_sort_order order, uint64_t rank)
+{
+    return order.descending ? rank ^ pp_greatest_rank(order.key_type) : rank;
+}
 
 // Calls visit(load(i), i) for this thread's items below `end`, with a batch of loads in flight. The
 // block takes Batch items a thread at a time, and is one of `blocks` that take turns.
@@ -97,9 +103,14 @@ parprim_status run_tournament(Session &session, const pp_partial_sort_args &args
 
 // ---- first_keys.cu ----
 
-// Takes scratch, and copies the first k keys of a flat array to it, in the order of their
-// positions.
+// A stable sort of these gives the same first k keys as that of the array.
+struct Candidates {
+    Selected items;
+    int64_t n;
+};
+
+// For a flat array and a k of up to a quarter of it. The candidates lie in scratch.
 parprim_status collect_first_keys(const Session &session, const pp_partial_sort_args &args,
-                                  Selected &first);
+                                  Candidates &candidates);
 
 } // namespace pp

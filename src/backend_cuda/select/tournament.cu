@@ -17,7 +17,7 @@ namespace pp
 namespace
 {
 
-constexpr int most_threads = 1024, most_k = most_threads / 2;
+constexpr int most_threads = 1024, most_k = most_threads / 2, loads_in_flight = 16;
 
 template <class Rank>
 struct alignas(2 * sizeof(Rank)) Entry {
@@ -102,6 +102,11 @@ struct KeySource {
 
     PP_DEVICE Key load(int i) const { return __ldg(keys + first + i); }
     PP_DEVICE Entry<Rank> entry(Key key, int i) const { return {rank_of(key), first + i}; }
+    // No entry from this one on has an earlier position.
+    PP_DEVICE int end_of(uint32_t position) const
+    {
+        return min(position - first, uint32_t(length));
+    }
 };
 
 template <class Rank>
@@ -111,6 +116,7 @@ struct ListSource {
 
     PP_DEVICE Entry<Rank> load(int i) const { return entries[i]; }
     PP_DEVICE Entry<Rank> entry(Entry<Rank> loaded, int) const { return loaded; }
+    PP_DEVICE int end_of(uint32_t) const { return length; }
 };
 
 // ---- One block's work. Every function is for all threads. ----
@@ -128,7 +134,7 @@ class Tournament
         Entry<Rank> best = Entry<Rank>::padding();
         Rank second = best.rank;
         using Loaded = decltype(source.load(0));
-        constexpr int batch = sizeof(Loaded) <= 4 ? 16 : 64 / sizeof(Loaded);
+        constexpr int batch = sizeof(Loaded) <= 4 ? loads_in_flight : 64 / sizeof(Loaded);
         const auto load = [&](int at) { return source.load(at); };
         for_own_items<batch>(source.length, blockDim.x, 0, 1, load, [&](Loaded loaded, int at) {
             const Entry<Rank> entry = source.entry(loaded, at);
@@ -140,10 +146,13 @@ class Tournament
             return sort_first(best, source.length, k);
 
         settle(best, blockDim.x);
-        if (!(bound < best) && second <= bound.rank)
+        const bool contends = !(bound < best) && second <= bound.rank;
+        if (contends)
             contenders()[atomicAdd(&counts().contenders, 1)] = {threadIdx.x, best.position};
-        __syncthreads();
-        read_again(source, counts().contenders);
+        // Keys that only tie with the bound must lie before it.
+        const bool only_ties = !__syncthreads_or(contends && second < bound.rank);
+        read_again(source, only_ties ? source.end_of(bound.position) : source.length,
+                   counts().contenders);
         if (counts().claimed > k)
             settle_claimed();
         return cells<Rank>()[threadIdx.x];
@@ -202,17 +211,22 @@ class Tournament
         }
     }
 
-    // The block shares the contenders' entries out, row by row.
+    // The block shares the contenders' entries out, row by row. It takes its rounds in bit-reversed
+    // order, or keys that fall from row to row would fill it every time.
     template <class Source>
-    PP_DEVICE void read_again(const Source &source, unsigned count)
+    PP_DEVICE void read_again(const Source &source, int end, unsigned count)
     {
-        const unsigned total = count * ceil_div(unsigned(source.length), blockDim.x);
+        const unsigned rounds = ceil_div(count * ceil_div(unsigned(end), blockDim.x), blockDim.x);
+        const int bits = bit_length(rounds);
 #pragma unroll 1
-        for (unsigned first = 0; first < total; first += blockDim.x) {
-            const unsigned own = first + threadIdx.x;
+        for (unsigned turn = 0; rounds && turn < 1u << bits; turn++) {
+            const unsigned round = __brev(turn) >> (32 - bits);
+            if (round >= rounds)
+                continue;
+            const unsigned own = round * blockDim.x + threadIdx.x;
             const Contender contender = contenders()[own % count];
             const int at = own / count * blockDim.x + contender.thread;
-            const bool exists = at < source.length;
+            const bool exists = at < end;
             const Entry<Rank> entry = source.entry(source.load(exists ? at : 0), at);
             offer(entry, exists && entry.position != contender.entered);
         }
@@ -223,16 +237,22 @@ struct Job {
     Segments segments;
     const void *keys;
     Selected outputs;
-    int k, index_base, tile_bits;
+    int k, index_base, tile_length, tiles;
     void *lists;       // k entries for each tile
     bool lists_pieces; // in the first of two launches
+
+    // How many tiles start before a position.
+    PP_DEVICE int tiles_before(uint32_t position) const
+    {
+        return position ? (position - 1) / tile_length + 1 : 0;
+    }
 };
 
 // The keys of a piece or a segment, which is long if it is more than a tile.
 struct Stretch {
     int64_t begin, end;
 
-    PP_DEVICE bool is_long(const Job &job) const { return end - begin > 1 << job.tile_bits; }
+    PP_DEVICE bool is_long(const Job &job) const { return end - begin > job.tile_length; }
 };
 
 // A long segment has a piece for each tile that starts in it, and its first piece has the keys
@@ -247,7 +267,7 @@ PP_DEVICE Stretch piece_of(const Job &job, int64_t tile)
     if (s == segments.count())
         return {};
     const Stretch whole = {segments.start(s), segments.start(s + 1)};
-    const int64_t length = 1 << job.tile_bits, start = tile * length;
+    const int64_t length = job.tile_length, start = tile * length;
     if (!whole.is_long(job) || start < whole.begin || start >= whole.end)
         return {};
     return {start - whole.begin < length ? whole.begin : start, min(start + length, whole.end)};
@@ -261,15 +281,13 @@ __global__ void __launch_bounds__(most_threads)
     const Segments &segments = job.segments;
     const Key *const keys = static_cast<const Key *>(job.keys);
     Entry<Rank> *const lists = static_cast<Entry<Rank> *>(job.lists);
-    const int64_t tile_length = 1 << job.tile_bits;
     await_previous_kernel();
     if (!segments.is_flat() &&
         !(job.lists_pieces ? segments.validation.passed() : segments.validation.passed_or_report()))
         return;
 
     Tournament<Rank> tournament(job.k);
-    const int64_t tasks =
-        job.lists_pieces ? ceil_div(segments.validation.n, tile_length) : segments.count();
+    const int64_t tasks = job.lists_pieces ? job.tiles : segments.count();
     for (int64_t task = blockIdx.x; task < tasks; task += gridDim.x) {
         const Stretch own = job.lists_pieces
                                 ? piece_of(job, task)
@@ -278,8 +296,8 @@ __global__ void __launch_bounds__(most_threads)
             continue;
         Entry<Rank> entry;
         if (!job.lists_pieces && own.is_long(job)) {
-            const int64_t first = (own.begin + tile_length - 1) >> job.tile_bits;
-            const int pieces = ((own.end + tile_length - 1) >> job.tile_bits) - first;
+            const int64_t first = job.tiles_before(own.begin);
+            const int pieces = job.tiles_before(own.end) - first;
             entry = tournament.run(ListSource<Rank>{lists + first * job.k, pieces * job.k});
         } else {
             entry = tournament.run(KeySource<Key, RankOf>{keys, uint32_t(own.begin),
@@ -316,6 +334,31 @@ int64_t mean_length(const pp_partial_sort_args &args)
     return args.n / std::max<int64_t>(args.segments.count, 1);
 }
 
+// Each thread has enough keys to outweigh the network. The more threads, the fewer read their keys
+// again, but a block that takes one segment after another must leave room for a second.
+int threads_for(const Session &session, const pp_partial_sort_args &args)
+{
+    constexpr int keys_per_thread = 64;
+    const int64_t share = args.n / session.gpu->multiprocessors;
+    if (!args.segments.count && share >= most_threads * keys_per_thread / 2)
+        return most_threads;
+    return std::max(least_threads(args.k), power_of_two_for(mean_length(args) / keys_per_thread,
+                                                            warp_size, most_threads / 2));
+}
+
+// Each tile ends with a network, so tiles are long. Those of a flat array fill whole waves of
+// blocks, and the index of segments needs a power of two.
+int tile_length_for(const Session &session, const pp_partial_sort_args &args, int threads)
+{
+    constexpr int most_rows = 512;
+    const int least = loads_in_flight * threads, multiprocessors = session.gpu->multiprocessors;
+    if (args.segments.count)
+        return power_of_two_for(args.n / (4 * multiprocessors), least, most_rows / 2 * threads);
+    const int64_t wave = most_threads / threads * multiprocessors;
+    const int64_t tiles = ceil_div(args.n, wave * most_rows * threads) * wave;
+    return ceil_div(args.n, tiles * least) * least;
+}
+
 } // namespace
 
 bool suits_tournament(const Session &session, const pp_partial_sort_args &args)
@@ -330,13 +373,8 @@ bool suits_tournament(const Session &session, const pp_partial_sort_args &args)
 
 parprim_status run_tournament(Session &session, const pp_partial_sort_args &args)
 {
-    // Enough keys for each thread to outweigh the network, and blocks that leave room for another.
-    constexpr int keys_per_thread = 64, most_streaming_threads = 512, loads_in_flight = 16;
-    const int threads =
-        std::max(least_threads(args.k), power_of_two_for(mean_length(args) / keys_per_thread,
-                                                         warp_size, most_streaming_threads));
-    const int tile_length = power_of_two_for(args.n / (4 * session.gpu->multiprocessors),
-                                             loads_in_flight * threads, 256 * threads);
+    const int threads = threads_for(session, args);
+    const int tile_length = tile_length_for(session, args, threads);
     const int64_t tiles = args.n > tile_length ? ceil_div(args.n, tile_length) : 0;
     const size_t entry_size =
         pp_type_size(args.order.key_type) == 8 ? sizeof(Entry<uint64_t>) : sizeof(Entry<uint32_t>);
@@ -347,7 +385,8 @@ parprim_status run_tournament(Session &session, const pp_partial_sort_args &args
                Selected::outputs_of(args),
                int(args.k),
                args.index.base,
-               __builtin_ctz(tile_length)};
+               tile_length,
+               int(tiles)};
     OffsetValidation validation(args.segments, args.n);
     if (tiles)
         validation.index_tiles(tile_length);

@@ -2,17 +2,18 @@
 // every bit of a key kept. This file chooses the method.
 //
 // A flat sort of keys of up to 32 bits is a onesweep LSD radix sort (onesweep/), unless one block
-// does it sooner (block/small_array.cu). All others bin
-// their segments by length, as in Hou and others, "Fast segmented sort on GPUs" (2017). A segment
-// goes to a few lanes (network/), to a block (block/) or, if it does not fit on chip, to a sample
-// sort (sample/). The host knows no length, so it launches every step that the array's size leaves
-// possible.
+// does it sooner (block/small_array.cu) or it is short and goes to another array
+// (block/enumeration.cuh). All others bin their segments by length, as in Hou and others, "Fast
+// segmented sort on GPUs" (2017). A segment goes to a few lanes (network/), to a block (block/) or,
+// if it does not fit on chip, to a sample sort (sample/). The host knows no length, so it launches
+// every step that the array's size leaves possible.
 #include "backend_cuda/sort/sort.cuh"
 
 #include <optional>
 
 #include "backend_cuda/slots.h"
 #include "backend_cuda/sort/block/block_segments.cuh"
+#include "backend_cuda/sort/block/enumeration.cuh"
 #include "backend_cuda/sort/indices.cuh"
 #include "backend_cuda/sort/onesweep/onesweep.cuh"
 #include "backend_cuda/sort/sample/sample_sort.cuh"
@@ -222,6 +223,9 @@ parprim_status sort_copy(pp_call *call, const SortedCopy &copy)
                            copy.index.data, is_whole ? 0 : copy.k, copy.index.base,
                            copy.index.size};
     Sort sort = describe(call, arrays, copy.order, copy.n, copy.segments);
+    if (!copy.segments.count && copy.out_keys != copy.keys &&
+        suits_enumeration(sort.session, copy.n))
+        return sort_by_enumeration(sort, copy.order);
     return sort_directly(sort, copy.segments);
 }
 

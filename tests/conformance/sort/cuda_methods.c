@@ -82,7 +82,8 @@ static void check_flat(const char *recipe, int64_t n, const char *method)
         test_case c = any_case(next_sort(), PARPRIM_U64, n);
         c.recipe = recipe;
         check(c);
-        expect_on_gpu(method);
+        if (c.call != CALL_argsort || !method_ran("enumeration"))
+            expect_on_gpu(method);
     }
 }
 
@@ -105,8 +106,24 @@ Test(sort_cuda_methods, a_small_array_is_merged_by_ranking)
     for (int i = 0; i < COUNT(sizes); i++) {
         check_flat("u64+log:64+extremes:4", sizes[i], "merge sort by ranking");
         check_flat("f64+tanh:9+nans:3", sizes[i], "merge sort by ranking");
-        check(any_case(CALL_argsort, i % 2 ? PARPRIM_I32 : PARPRIM_F32, sizes[i]));
+        check(any_case(CALL_sort_by_key, i % 2 ? PARPRIM_I32 : PARPRIM_F32, sizes[i]));
         expect_on_gpu("merge sort by ranking");
+    }
+}
+
+/* Ties within a block's keys, before them and after them, and the rank of the padding. */
+Test(sort_cuda_methods, a_short_argsort_is_an_enumeration)
+{
+    static const char *const recipes[] = {"u64+log:64+extremes:4", "f32+tanh:9+nans:2",
+                                          "i16+uniform:2", "u32+uniform:1+extremes:4"};
+    static const int64_t sizes[] = {1, 31, 32, 33, 200, 1025, 4224};
+    for (int i = 0; i < COUNT(recipes) * COUNT(sizes); i++) {
+        test_case c = any_case(CALL_argsort, 0, sizes[i % COUNT(sizes)]);
+        c.recipe = recipes[i % COUNT(recipes)];
+        check(c);
+        /* The limit depends on the size of the GPU. */
+        if (c.n <= 200)
+            expect_on_gpu("enumeration");
     }
 }
 

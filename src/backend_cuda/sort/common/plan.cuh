@@ -216,14 +216,6 @@ struct Lists {
     }
 };
 
-// For a kernel that started without waiting. One thread outlasts the kernel before, so that the
-// stream's next work waits for both.
-PP_DEVICE void outlast_previous_kernel()
-{
-    if (blockIdx.x == 0 && threadIdx.x == 0)
-        await_previous_kernel();
-}
-
 // A sort as the host launches it.
 struct Sort {
     Session &session;

@@ -5,6 +5,8 @@
 // range fits, even if it wraps there, as -50 to 50 does: its buckets start at the least key's.
 #include "backend_cuda/sort/onesweep/onesweep.cuh"
 
+#include "backend_cuda/device/vectors.cuh"
+
 namespace pp
 {
 namespace
@@ -37,22 +39,17 @@ PP_DEVICE void stream(const T *items, int64_t first, int64_t length, Visit visit
 template <int Threads, class Key, class Visit>
 PP_DEVICE void for_each_key(const Key *keys, int64_t length, Visit visit)
 {
-    constexpr int width = sizeof(Key) == 8 ? 2 : 4;
-    struct alignas(width * sizeof(Key)) Vector {
-        Key keys[width];
-    };
-    const int64_t head = min(int64_t(-uintptr_t(keys) % sizeof(Vector) / sizeof(Key)), length);
-    const int64_t vectors = (length - head) / width, tail = head + vectors * width;
-    const int64_t odd_one = threadIdx.x < head ? threadIdx.x : tail + threadIdx.x - head;
+    using Keys = Vector<Key, 4>;
+    const VectorInput<Keys> input(keys, length);
+    const int64_t odd_one = input.leftover(threadIdx.x);
     const Key odd_key = odd_one < length ? keys[odd_one] : 0;
-    stream<Threads, 8>(reinterpret_cast<const Vector *>(keys + head), threadIdx.x, vectors,
-                       [&](int64_t, const auto &loaded) {
+    stream<Threads, 8>(input.vectors, threadIdx.x, input.count, [&](int64_t, const auto &loaded) {
 #pragma unroll
-                           for (const Vector &vector : loaded)
+        for (const Keys &vector : loaded)
 #pragma unroll
-                               for (const Key key : vector.keys)
-                                   visit(key);
-                       });
+            for (const Key key : vector.items)
+                visit(key);
+    });
     if (odd_one < length)
         visit(odd_key);
 }
@@ -104,12 +101,11 @@ PP_DEVICE void make_plan(const Onesweep &sort)
         if (varying >> digit & 1)
             plan.digits[passes++] = digit;
     plan.fills = passes <= 1 && !arrays.value_size && !arrays.is_float && !arrays.half_infinity;
-    // A further pass is of the last digit again, and so a copy. It brings equal keys to the output,
-    // or keeps the first pass from writing over its own input.
+    // A copy brings equal keys to the output, or keeps the first pass from writing over its input.
     if (!passes && !arrays.is_in_place)
-        plan.digits[passes++] = top;
-    if (passes % 2 && !plan.fills && arrays.in_keys == arrays.keys[0])
-        plan.digits[passes++] = top;
+        plan.digits[passes++] = no_digit, plan.fills = false;
+    else if (passes % 2 && !plan.fills && arrays.in_keys == arrays.keys[0])
+        plan.digits[passes++] = no_digit;
     plan.passes = passes;
 }
 

@@ -8,6 +8,8 @@ namespace pp
 {
 
 constexpr int most_digits = 4;
+// A last pass with this digit only copies.
+constexpr int no_digit = most_digits;
 // A tile publishes a place and two flags in one word.
 constexpr int64_t most_onesweep_items = (1 << 30) - 1;
 

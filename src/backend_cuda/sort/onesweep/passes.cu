@@ -192,6 +192,36 @@ struct TilePass {
             prefetch_keys();
     }
 
+    // Without a source, items are their indices.
+    PP_DEVICE void copy_items(void *out, const void *in, int size) const
+    {
+        constexpr int batch = 8;
+        const uint32_t end = out ? min(first() + count(), sort.wanted) : 0;
+        with_width(size, [&](auto type) {
+#pragma unroll 1
+            for (uint32_t at = first() + threadIdx.x; at < end; at += batch * Shape::threads) {
+                decltype(type) items[batch];
+#pragma unroll
+                for (int i = 0; i < batch; i++) {
+                    const uint32_t own = min(at + i * Shape::threads, end - 1);
+                    items[i] = in ? static_cast<const decltype(type) *>(in)[own]
+                                  : sort.arrays.index_base + own;
+                }
+#pragma unroll
+                for (int i = 0; i < batch; i++)
+                    if (at + i * Shape::threads < end)
+                        static_cast<decltype(type) *>(out)[at + i * Shape::threads] = items[i];
+            }
+        });
+    }
+
+    PP_DEVICE void copy() const
+    {
+        copy_items(sort.arrays.out_keys, source_keys(), sort.arrays.key_size);
+        if constexpr (Shape::has_values)
+            copy_items(sort.arrays.out_values, source_values(), sort.arrays.value_size);
+    }
+
     // The keys are the least one, plus a multiple of the digit's unit.
     PP_DEVICE void fill() const
     {
@@ -230,6 +260,8 @@ __global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
         return;
     if (!Shape::has_values && plan.fills)
         return tile.fill();
+    if (tile.digit == no_digit)
+        return tile.copy();
     sort.arrays.order<uint32_t>().with_rank_unless_half([&](auto rank_of) {
         if constexpr (Shape::length > ShortTile<NoValue>::length) {
             if (tile.count() == Shape::length && tile.room() == sort.n)
