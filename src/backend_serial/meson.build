@@ -43,7 +43,7 @@ sources = files(
   'sort/scratch.c', 'sort/sort.c', 'sort/wide_values.c',
   'sort/quick/samplesort.c', 'sort/quick/splitters.c',
   'select/candidates.c', 'select/counting.c', 'select/large_segments.c',
-  'select/nth_elements.c', 'select/order_statistics.c', 'select/partial_sort.c',
+  'select/nth_elements.c', 'select/order_statistics.c', 'select/partial_sort.c', 'select/short_arrays.c',
   'compact/compact.c', 'compact/reduce_by_key.c',
   'move/fill.c', 'move/gather_scatter.c', 'move/segment_ids.c', 'move/sequence.c',
   'move/histogram.c',

@@ -36,6 +36,9 @@ static parprim_status copy(pp_call *call, void *dst, const void *src, size_t byt
     return PARPRIM_OK;
 }
 
+const pp_at_once pp_serial_at_once = {pp_sort_at_once, pp_partial_sort_at_once,
+                                      pp_nth_elements_at_once};
+
 const pp_backend *pp_serial_open(const char **why_not)
 {
     static const pp_backend serial = {

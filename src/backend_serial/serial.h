@@ -7,7 +7,7 @@
 
 #define PP_SERIAL_SLOT_(slot, args_type) .slot = pp_serial_##slot,
 #define PP_SERIAL_VTABLE                                                                           \
-    PP_EACH_SLOT(PP_SERIAL_SLOT_).check = pp_check_isa, .sort_at_once = pp_serial_sort_at_once,    \
+    PP_EACH_SLOT(PP_SERIAL_SLOT_).check = pp_check_isa, .at_once = &pp_serial_at_once,             \
     .columns = PP_CPU_COLUMN_KERNELS
 
 /* Runs the task on one part, on the calling thread. */

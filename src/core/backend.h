@@ -141,10 +141,13 @@ typedef struct pp_device {
     void (*return_scratch)(pp_call *call, void *ptr);
 } pp_device;
 
-/* Sorts keys on the calling thread, and returns true, if that takes no scratch. It needs no job,
- * but the backend's `check` must have passed before. */
-typedef bool pp_sort_at_once(const pp_call *call, parprim_type type, void *keys, int64_t n,
-                             bool descending);
+/* Flat calls on the calling thread. Each returns false, with nothing written, if it would take
+ * scratch. They need no job, but the backend's `check` must have passed before. */
+typedef struct pp_at_once {
+    bool (*sort)(const pp_call *call, parprim_type type, void *keys, int64_t n, bool descending);
+    bool (*partial_sort)(const pp_call *call, const pp_partial_sort_args *args);
+    bool (*nth_elements)(const pp_call *call, const pp_nth_args *args);
+} pp_at_once;
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a name and a type */
 #define PP_SLOT_MEMBER_(slot, args) parprim_status (*slot)(pp_call *, const args *);
@@ -162,7 +165,7 @@ typedef struct pp_backend {
     parprim_status (*describe)(pp_call *call, char *text, size_t size);
     /* The ranges are apart and not empty. A device takes any two kinds of memory. */
     parprim_status (*copy)(pp_call *call, void *dst, const void *src, size_t bytes);
-    pp_sort_at_once *sort_at_once; /* null for a device */
+    const pp_at_once *at_once; /* null for a device */
     PP_EACH_SLOT(PP_SLOT_MEMBER_)
     PP_EACH_COMPOSED(PP_SLOT_MEMBER_)
     pp_column_kernels columns;

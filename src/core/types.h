@@ -64,6 +64,11 @@ PP_PORTABLE size_t pp_type_size(parprim_type type)
     return (size_t)1 << ((type - PARPRIM_I8) % 4);
 }
 
+PP_PORTABLE bool pp_is_index_type(parprim_type type)
+{
+    return type == PARPRIM_I32 || type == PARPRIM_I64 || type == PARPRIM_U32 || type == PARPRIM_U64;
+}
+
 PP_PORTABLE uint64_t pp_integer_max(parprim_type type)
 {
     return UINT64_MAX >> (64 - 8 * pp_type_size(type) + pp_is_signed_integer(type));

@@ -113,7 +113,14 @@ static void draw_nth(test_case *c, uint64_t *random)
     draw_count(c, random, 6, 1500);
 }
 
-/* A graph keeps its ranks, so they do not depend on the seed. Many are at an end or the middle. */
+static int compare_ranks(const void *a, const void *b)
+{
+    const int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
+}
+
+/* A graph keeps its ranks, so they do not depend on the seed. Many are at an end or the middle. An
+ * even number of them are in order, as quantiles are. */
 static void generate_ranks(const test_case *c, by_role a)
 {
     uint64_t random = (uint64_t)(c->n + c->n_other * c->type);
@@ -122,6 +129,8 @@ static void generate_ranks(const test_case *c, by_role a)
         const int64_t ranks[] = {0, c->n - 1, c->n / 2, anywhere, anywhere, anywhere};
         store(PARPRIM_I64, a[VALUES], j, (uint64_t)(PICK(&random, ranks) + base_of(c)));
     }
+    if (c->n_other > 0 && c->n_other % 2 == 0)
+        qsort(a[VALUES], (size_t)c->n_other, sizeof(int64_t), compare_ranks);
 }
 
 static parprim_status expect_nth(const test_case *c, by_role in, by_role out)

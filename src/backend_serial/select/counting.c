@@ -7,9 +7,11 @@ static size_t table_bytes_of(const pp_ranked *keys)
     return pp_histogram_bytes(&(pp_sort_args){.key_type = keys->order.key_type});
 }
 
-bool pp_can_count(const pp_ranked *keys)
+bool pp_can_count(const pp_ranked *keys, int threads)
 {
-    return table_bytes_of(keys) && table_bytes_of(keys) <= keys->n * keys->keys.size;
+    /* Fewer keys are one leaf, which is quicker if they have few values. */
+    return table_bytes_of(keys) && pp_word_bytes(keys->n) > PP_SMALL_SCRATCH &&
+           threads * table_bytes_of(keys) <= keys->n * keys->keys.size;
 }
 
 static pp_sorter sorter_of(const pp_call *call, const pp_ranked *keys)

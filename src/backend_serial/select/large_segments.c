@@ -6,10 +6,8 @@
 #include "backend_serial/select/partial_sort.h"
 
 enum {
-    /* With fewer keys for each one wanted, a piece's groups and candidates would take much memory.
-     */
-    LEAST_PIECE_PER_KEY = 256,
-    /* With more, a piece's groups cost as little as seeing that it is in order. */
+    /* With more keys for each one wanted, a piece's groups cost as little as seeing that it is in
+       order. */
     MOST_CHECKED_PER_KEY = 16 << 10,
 };
 
@@ -17,10 +15,11 @@ typedef enum method { BY_PIECES, BY_KTH_KEY, TAKING_ALL } method;
 
 static method method_for(const pp_partial_plan *p, int64_t length)
 {
-    if (length / p->executor->threads / LEAST_PIECE_PER_KEY >= p->k)
+    if (length / p->executor->threads / PP_LEAST_PIECE_PER_KEY >= p->k)
         return BY_PIECES;
-    /* It pays a little sooner than group minima would. */
-    const int64_t least = pp_max(p->longest_whole - p->longest_whole / 8, PP_LEAST_SAMPLED);
+    /* Its passes have fewer threads than a sort of a short segment would. */
+    const int64_t least = pp_max(p->longest_whole + p->longest_whole / 8,
+                                 PP_LEAST_SAMPLED * pp_min(p->executor->threads, 4));
     return !p->are_bare && length >= least ? BY_KTH_KEY : TAKING_ALL;
 }
 

@@ -4,8 +4,6 @@
 #include "backend_serial/select/select.h"
 
 enum {
-    /* Up to here, a sort takes no longer than a search. */
-    FEW_KEYS = 256,
     LEAST_KEYS_PER_PLACE = 256,
     /* So many fit the stack. Each may also cost a search among the ties of its rank. */
     FEW_PLACES = 1024,
@@ -28,10 +26,11 @@ typedef struct sorted_keys {
 static void read_part(void *argument, pp_part part)
 {
     const sorted_keys *sorted = argument;
-    const pp_nth_args args = *sorted->args; /* a copy that no store can alias */
-    const size_t size = pp_type_size(args.order.key_type);
-    for (int64_t j = part.begin; j < part.end; j++)
-        pp_set_word(args.out, size, j, pp_word_at(sorted->data, size, pp_wanted_place(&args, j)));
+    const pp_nth_args *args = sorted->args;
+    const size_t size = pp_type_size(args->order.key_type);
+    pp_write_wanted((pp_wanted){(char *)args->out + part.begin * size, part.end - part.begin,
+                                args->places + part.begin, args->base},
+                    size, sorted->data);
 }
 
 static void read_places(const pp_call *call, const pp_nth_args *args, const void *sorted)
@@ -45,18 +44,14 @@ static bool sorting_pays(const pp_nth_args *args, const pp_ranked *keys, int thr
     const int64_t sparse = args->n / LEAST_KEYS_PER_PLACE;
     const int64_t most =
         pp_max(pp_min(sparse, FEW_PLACES), are_narrow(keys) ? 0 : sparse / threads);
-    return args->n <= FEW_KEYS ||
-           args->count > pp_max(pp_quicksort_pays(args->n) ? most : 0, PP_MOST_BRACKETS);
+    return args->count > pp_max(pp_quicksort_pays(args->n) ? most : 0, PP_MOST_BRACKETS);
 }
 
 static parprim_status read_sorted_copy(pp_call *call, const pp_nth_args *args,
                                        const pp_executor *executor)
 {
     const size_t size = pp_type_size(args->order.key_type);
-    _Alignas(PP_CACHE_LINE) char stack[FEW_KEYS * sizeof(uint64_t)];
-    void *const copy = args->n <= FEW_KEYS
-                           ? stack
-                           : call->services->scratch(call, args->n * size, PARPRIM_MEM_HOST);
+    void *const copy = call->services->scratch(call, args->n * size, PARPRIM_MEM_HOST);
     if (!copy)
         return PARPRIM_ERR_MEMORY;
     pp_note_method(call, "sorted copy");
@@ -167,7 +162,10 @@ static bool brackets_pay(const pp_call *call, const pp_ranked *keys, int64_t cou
     enum { SAMPLE = 64, FEW_VALUES = 8, VALUES_PER_BRACKET = 27 };
     if (count > PP_MOST_BRACKETS || keys->n < PP_LEAST_SAMPLED)
         return false;
-    if (threads > 1 || are_narrow(keys) || !pp_quicksort_pays(keys->n))
+    /* In a short array, their read has fewer threads than a part of a sort. */
+    if (threads > 1)
+        return count <= PP_MOST_BRACKETS / 2 || keys->n >= INT64_C(4) * PP_LEAST_SAMPLED;
+    if (are_narrow(keys) || !pp_quicksort_pays(keys->n))
         return true;
     uint64_t drawn[SAMPLE], sample[SAMPLE];
     pp_draw_sample(keys->keys.data, keys->keys.size, keys->n, (char *)drawn, SAMPLE);
@@ -212,16 +210,24 @@ PP_NOINLINE parprim_status search(pp_call *call, const pp_nth_args *args, const 
 
 parprim_status pp_nth_elements(pp_call *call, const pp_nth_args *args, const pp_executor *executor)
 {
+    if (pp_nth_elements_at_once(call, args))
+        return PARPRIM_OK;
     const pp_ranked keys = pp_ranked_of(args->order, args->keys, args->n);
-    if (args->n > FEW_KEYS && pp_are_in_order(call, &keys)) {
+    if (pp_are_in_order(call, &keys)) {
         read_places(call, args, args->keys);
         return PARPRIM_OK;
     }
-    if (args->count > MOST_NARROW_BRACKETS && pp_can_count(&keys))
+    if (args->count > PP_MOST_BRACKETS && !are_narrow(&keys) && pp_quicksort_pays(args->n) &&
+        pp_has_sparse_rising_places(args))
+        return sort_in_part(call, executor->threads, &keys, pp_wanted_of(args));
+    if (sorting_pays(args, &keys, executor->threads))
+        return read_sorted_copy(call, args, executor);
+    /* A histogram of bytes takes no longer than one bracket. Any histogram needs a table for a
+     * quarter of the threads to beat a part of a sort. */
+    if ((args->count > MOST_NARROW_BRACKETS || keys.keys.size == 1) &&
+        pp_can_count(&keys, (executor->threads + 3) / 4))
         return pp_count_nth_elements(call, executor->threads, args);
-    return sorting_pays(args, &keys, executor->threads)
-               ? read_sorted_copy(call, args, executor)
-               : search(call, args, &keys, executor->threads);
+    return search(call, args, &keys, executor->threads);
 }
 
 parprim_status pp_serial_nth_elements(pp_call *call, const pp_nth_args *args)

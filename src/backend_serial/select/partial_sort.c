@@ -14,35 +14,12 @@ enum {
     LEAST_SORTED_TOGETHER = 2 * PP_SORT_GRAIN,
     /* With fewer, finding the k-th key is quicker than group minima even on one thread. */
     LEAST_KEYS_PER_WANTED = 32,
-    /* A flat array of so many is sorted sooner than its candidates are planned for. */
-    LONGEST_UNPLANNED = 256,
     /* For longer segments the partial quicksort's network prefetches, unless it is hardly used. */
     SHORT_ROW_BYTES = 1024,
     TASKS_PER_WORKER = 16,
     /* A sort of this many may take the memory to make a whole segment one leaf. */
     PLANNED_SEGMENTS = 3,
 };
-
-/* Up to this length, sorting a whole segment is quicker than finding its candidates. Bare keys are
- * dropped at each of the quicksort's steps, and other items only once they are in bins. */
-static int64_t longest_sorted_whole(const pp_partial_plan *p)
-{
-    if (p->are_bare)
-        return 128 * p->k + 256;
-    return pp_max((p->keys.keys.size > sizeof(uint32_t) ? 3 : 2) * p->k,
-                  pp_min(7 * p->k + 48, 768));
-}
-
-/* Up to this length, comparing every pair of keys is quicker still. */
-static int longest_few(const pp_partial_plan *p)
-{
-    if (p->are_bare)
-        return PP_TINY_ITEMS;
-    const int longest = p->index_size && p->k <= 4 ? 32 : 16;
-    /* The leaf moves a full vector of 64-bit keys by shuffles. */
-    const bool prefers_leaf = p->keys.keys.size == sizeof(uint64_t) && p->k >= 12;
-    return (int)pp_min(p->keys.kernels->few, longest - prefers_leaf);
-}
 
 /* ---- The sorts ---- */
 
@@ -304,25 +281,13 @@ static parprim_status run(const pp_partial_plan *p)
     return PARPRIM_OK;
 }
 
-/* Planning would take longer than these do. */
-static bool takes_short_array(const pp_partial_plan *p)
-{
-    const pp_source all = pp_whole_segment(p, 0);
-    if (all.n <= p->longest_few) {
-        p->keys.kernels->write_few(p->keys.keys.flip, p->args, 0, 0, all.items.keys, NULL,
-                                   (int)all.n);
-        return true;
-    }
-    const pp_sort_args sort = sort_args_of(p);
-    return all.n <= pp_max(p->longest_whole, LONGEST_UNPLANNED) &&
-           pp_sort_short_range(p->call, &sort, range_of(p, &all, (pp_items){0}));
-}
-
 parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
                                const pp_executor *executor)
 {
     const int64_t whole[] = {0, args->n};
     const bool is_flat = !args->segments.count;
+    if (is_flat && pp_partial_sort_at_once(call, args))
+        return PARPRIM_OK;
     pp_partial_plan p = {
         .call = call,
         .args = args,
@@ -336,18 +301,22 @@ parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
     if (!is_flat)
         PP_TRY(pp_validate_offsets(call, &args->segments, args->n, &p.longest));
     p.k = pp_min(args->k, p.longest);
+    if (!p.k)
+        return PARPRIM_OK;
     p.are_bare =
         !p.index_size && p.keys.keys.size >= sizeof(uint32_t) && pp_quicksort_pays(p.longest);
-    p.longest_whole = longest_sorted_whole(&p);
-    p.longest_few = longest_few(&p);
-    if (!p.k || (is_flat && takes_short_array(&p)))
-        return PARPRIM_OK;
-    if (is_flat && !p.index_size && p.k > args->n / LEAST_KEYS_PER_WANTED && pp_can_count(&p.keys))
+    p.longest_whole = pp_longest_sorted_whole(p.are_bare, args, p.k);
+    p.longest_few = pp_longest_few(p.are_bare, args);
+    /* Only the candidates of pieces are found sooner than a histogram is. */
+    if (is_flat && !p.index_size && p.k > args->n / executor->threads / PP_LEAST_PIECE_PER_KEY &&
+        pp_can_count(&p.keys, executor->threads))
         return pp_count_first_keys(call, executor->threads, args);
     if (executor->threads > 1) {
-        /* A segment that is sorted whole has work for all threads sooner. */
-        const int64_t least =
-            p.longest <= p.longest_whole ? LEAST_SORTED_TOGETHER : LEAST_SOLO_LIMIT;
+        /* A segment that is sorted whole has work for all threads sooner. So has one whose
+         * candidates may be a thread's share. */
+        const bool is_sorted =
+            p.longest <= pp_max(p.longest_whole, pp_most_candidates(p.k) * executor->threads);
+        const int64_t least = is_sorted ? LEAST_SORTED_TOGETHER : LEAST_SOLO_LIMIT;
         p.solo_limit = pp_clamp(pp_path_length(&p.segments) / executor->threads / SOLO_DIVISOR,
                                 least, MOST_SOLO_LIMIT);
     } else if (p.k > p.longest / LEAST_KEYS_PER_WANTED) {

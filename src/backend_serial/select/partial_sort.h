@@ -20,6 +20,34 @@ typedef struct pp_partial_plan {
     bool are_bare;         /* the quicksort takes them */
 } pp_partial_plan;
 
+/* A search for many candidates costs as much as sorting this many more keys, and so does a plan. */
+enum { PP_SEARCH_KEYS = 640 };
+
+/* Up to this length, sorting a whole segment is quicker than finding its candidates. Bare keys are
+ * dropped at each of the quicksort's steps, and other items only once they are in bins. */
+static inline int64_t pp_longest_sorted_whole(bool are_bare, const pp_partial_sort_args *args,
+                                              int64_t k)
+{
+    if (are_bare)
+        return 128 * k + 256;
+    const int64_t per_wanted = pp_type_size(args->order.key_type) > sizeof(uint32_t) ? 3 : 2;
+    const int64_t longest = pp_min(7 * k + 48, per_wanted * k + PP_SEARCH_KEYS);
+    /* A leaf without an index takes about half the time. */
+    return args->index.size ? longest : pp_max(longest, pp_min(12 * k + 48, 4096));
+}
+
+/* Up to this length, comparing every pair of keys is quicker still. */
+static inline int pp_longest_few(bool are_bare, const pp_partial_sort_args *args)
+{
+    if (are_bare)
+        return PP_TINY_ITEMS;
+    const parprim_type type = args->order.key_type;
+    const int longest = args->index.size && args->k <= 4 ? 32 : 16;
+    /* The leaf moves a full vector of 64-bit keys by shuffles. */
+    const bool prefers_leaf = pp_type_size(type) == sizeof(uint64_t) && args->k >= 12;
+    return (int)pp_min(pp_get_select_kernels(type)->few, longest - prefers_leaf);
+}
+
 /* What is sorted for a segment: its keys, or candidates among them. */
 typedef struct pp_source {
     int64_t segment;
@@ -59,6 +87,9 @@ static inline void pp_index_candidates(const pp_partial_plan *p, char *to, const
 }
 
 /* ---- large_segments.c ---- */
+
+/* With fewer keys for each one wanted, a piece's groups and candidates would take much memory. */
+enum { PP_LEAST_PIECE_PER_KEY = 256 };
 
 typedef struct pp_large_segments {
     int64_t count;

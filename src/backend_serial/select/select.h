@@ -82,6 +82,26 @@ static inline pp_ranked pp_ranked_part(pp_ranked whole, int64_t begin, int64_t e
     return whole;
 }
 
+/* ---- Places ---- */
+
+static inline pp_wanted pp_wanted_of(const pp_nth_args *args)
+{
+    return (pp_wanted){args->out, args->count, args->places, args->base};
+}
+
+/* Quantiles mostly come in order, and the partial quicksort can then take them as they are. With
+ * fewer keys for each, it could leave out nothing. */
+static inline bool pp_has_sparse_rising_places(const pp_nth_args *args)
+{
+    enum { LEAST_KEYS_PER_PLACE = 32 };
+    if (args->count > args->n / LEAST_KEYS_PER_PLACE)
+        return false;
+    int64_t j = 1;
+    while (j < args->count && args->places[j - 1] <= args->places[j])
+        j++;
+    return j == args->count;
+}
+
 /* ---- candidates.c ---- */
 
 /* One thread's memory for finding candidates, and the candidates that it found last. */
@@ -109,7 +129,7 @@ void pp_find_candidates(const pp_call *call, pp_candidates *c, const pp_ranked *
 
 /* ---- order_statistics.c ---- */
 
-enum { PP_LEAST_SAMPLED = 128 << 10, PP_MOST_BRACKETS = 6, PP_MOST_SLICES = 256 };
+enum { PP_LEAST_SAMPLED = 128 << 10, PP_MOST_BRACKETS = 4, PP_MOST_SLICES = 256 };
 
 /* Keeps its scratch from one search to the next. */
 typedef struct pp_finder {
@@ -145,8 +165,8 @@ void pp_collect_up_to(const pp_call *call, const pp_census *census, int64_t plac
 
 /* ---- counting.c ---- */
 
-/* Whether these are so many integers of 8 or 16 bits that a histogram of them pays. */
-bool pp_can_count(const pp_ranked *keys);
+/* Whether these are so many integers of 8 or 16 bits that a histogram on each thread pays. */
+bool pp_can_count(const pp_ranked *keys, int threads);
 
 parprim_status pp_count_nth_elements(pp_call *call, int workers, const pp_nth_args *args);
 

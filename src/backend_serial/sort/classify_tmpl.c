@@ -4,9 +4,28 @@
 #include "backend_serial/sort/descents.h"
 #include "backend_serial/sort/sort.h"
 
+/* Equal keys are read sooner without their ranks. */
+static bool are_equal(const key *keys, int64_t n)
+{
+    enum { BLOCK = 2048 / sizeof(key) };
+    key differences = keys[0] ^ keys[n - 1];
+    int64_t at = 0;
+    for (; !differences && at + BLOCK <= n; at += BLOCK) {
+        pp_prefetch_ahead(keys + at, 1);
+        PP_UNROLL_4
+        for (int i = 0; i < BLOCK; i++)
+            differences |= keys[at + i] ^ keys[0];
+    }
+    if (differences)
+        return false;
+    for (; at < n; at++)
+        differences |= keys[at] ^ keys[0];
+    return !differences;
+}
+
 static bool in_order(uint64_t flip, const void *keys, int64_t n)
 {
-    return keys_in_order((lane)flip, keys, n);
+    return (n > STEP && are_equal(keys, n)) || keys_in_order((lane)flip, keys, n);
 }
 
 static void classify_by_digit(lane flip, const pp_classifier *shared, const key *keys, int n,

@@ -20,9 +20,12 @@ size_t pp_histogram_bytes(const pp_sort_args *args)
     return are_countable ? table_bytes(key_size) : 0;
 }
 
-/* For 16-bit keys, each count's low byte is kept in a table that mostly fits the first cache. */
+/* For 16-bit keys, each count's low byte is kept in a table that mostly fits the first cache. Bytes
+ * take turns among several counters, since an addition waits for the last one to its counter. */
 PP_INLINE void count_keys(const void *keys, size_t size, int64_t n, int64_t *histogram)
 {
+    enum { COUNTERS = 4 };
+    int64_t counters[COUNTERS][UINT8_MAX + 1] = {0};
     const size_t entries = (size_t)1 << 8 * size;
     uint8_t *low_bytes = (uint8_t *)(histogram + entries);
     memset(histogram, 0, entries * (sizeof *histogram + sizeof *low_bytes));
@@ -39,15 +42,19 @@ PP_INLINE void count_keys(const void *keys, size_t size, int64_t n, int64_t *his
         for (int i = 0; i < PP_GROUP; i++) {
             const size_t key = pp_word_at(group, size, i);
             if (size == 1)
-                histogram[key]++;
+                counters[i % COUNTERS][key]++;
             else if (__builtin_expect(++low_bytes[key] == 0, 0))
                 histogram[key] += UINT8_MAX + 1;
         }
     }
     for (; at < n; at++)
         histogram[pp_word_at(keys, size, at)]++;
-    for (size_t key = 0; key < entries; key++)
+    for (size_t key = 0; size > 1 && key < entries; key++)
         histogram[key] += low_bytes[key];
+    for (int i = 0; size == 1 && i < COUNTERS; i++) {
+        for (size_t key = 0; key < entries; key++)
+            histogram[key] += counters[i][key];
+    }
 }
 
 void pp_count_keys(const pp_sorter *sorter, const void *keys, int64_t n, int64_t *histogram)

@@ -68,10 +68,6 @@ parprim_status pp_execute_argsort(pp_call *call, const pp_argsort_args *args,
 /* Sorts a range at depth 0, which is not empty. */
 void pp_sort_alone(const pp_sorter *sorter, const pp_range *range);
 
-/* The same on the call's stack, for a range without spare room that is away from home. Returns
- * false if it does not fit. `args` gives only the order and the size of a value. */
-bool pp_sort_short_range(const pp_call *call, const pp_sort_args *args, pp_range range);
-
 /* Sorts those of segments first to last - 1 that are within the solo limit. */
 void pp_sort_segments(const pp_sort_plan *plan, int thread, int64_t first, int64_t last);
 

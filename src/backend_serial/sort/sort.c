@@ -246,30 +246,6 @@ PP_NOINLINE bool sort_short_items(const pp_call *call, const pp_sort_args *args)
     return n < 2 || pp_get_sort_leaf(type)(&sorter, &all);
 }
 
-bool pp_sort_short_range(const pp_call *call, const pp_sort_args *args, pp_range range)
-{
-    stack_scratch stack;
-    const parprim_type type = args->key_type;
-    const size_t size = pp_type_size(type), room = pp_carved_bytes(range.n * size);
-    if (pp_has_bare_keys(args) && 2 * room <= PP_SMALL_SCRATCH) {
-        pp_get_partial(size)->select_keys(
-            &(pp_quicksorter){call, pp_encoding_of(type, args->descending), NULL}, range.at.keys,
-            range.n, &(pp_wanted){range.home.keys, pp_kept(&range), NULL, 0}, stack.bytes,
-            stack.bytes + room);
-        return true;
-    }
-    if (range.n < 2 || range.n > PP_MIN_LEAF_ITEMS ||
-        room + 2 * pp_word_bytes(range.n) > PP_SMALL_SCRATCH)
-        return false;
-    const pp_leaf_sorter sorter = {call, pp_kernel_flip(type, args->descending), args->value_size,
-                                   (uint32_t *)(stack.bytes + room),
-                                   .word_bytes = (int64_t)(PP_SMALL_SCRATCH - room)};
-    range.spare.keys = stack.bytes;
-    if (!range.home.keys)
-        range.home.keys = stack.bytes;
-    return pp_get_sort_leaf(type)(&sorter, &range);
-}
-
 PP_INLINE bool sort_bare_at_once(const pp_call *call, parprim_type type, void *keys, int64_t n,
                                  bool descending)
 {
@@ -287,8 +263,7 @@ PP_INLINE bool sort_bare_at_once(const pp_call *call, parprim_type type, void *k
     return true;
 }
 
-bool pp_serial_sort_at_once(const pp_call *call, parprim_type type, void *keys, int64_t n,
-                            bool descending)
+bool pp_sort_at_once(const pp_call *call, parprim_type type, void *keys, int64_t n, bool descending)
 {
     /* A constant type spares the time to decode it. */
     switch (n > PP_TINY_ITEMS ? type : 0) {
@@ -306,7 +281,7 @@ parprim_status pp_serial_sort(pp_call *call, const pp_sort_args *args)
 {
     if (args->value_size
             ? sort_short_items(call, args)
-            : pp_serial_sort_at_once(call, args->key_type, args->keys, args->n, args->descending))
+            : pp_sort_at_once(call, args->key_type, args->keys, args->n, args->descending))
         return PARPRIM_OK;
     return pp_execute_sort(call, args, (pp_extent){0, args->n, args->n}, &flat);
 }

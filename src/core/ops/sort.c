@@ -1,9 +1,6 @@
 /* The sorts, flat and segmented. */
-#include <stdatomic.h>
-
+#include "core/ops/at_once.h"
 #include "core/ops/table.h"
-#include "core/runtime/policy.h"
-#include "core/runtime/select.h"
 
 enum { SORTED_IN_PLACE = PP_READ | PP_WRITE | PP_REVISITED };
 
@@ -25,35 +22,7 @@ static inline void describe_values(pp_job *job, pp_sort_args *args, bool is_segm
                  SORTED_IN_PLACE | PP_OPAQUE | (is_segmented ? PP_SEGMENTED : 0));
 }
 
-/* ---- Keys for one thread ----
- *
- * A job takes longer than the sort of a few keys, or of some thousands that are equal. If its
- * policy only names a backend and its keys are pageable, it is always settled in the same way, so
- * the first job's answer serves the rest. */
-
-enum {
-    /* No CPU backend wakes a team for fewer. */
-    MIN_SHARED_KEYS = 16 << 10,
-    /* An address without higher bits is no map, and so many keys cannot overflow from there. */
-    PLAIN_BITS = 56,
-};
-
-typedef pp_sort_at_once *_Atomic answer;
-
-/* For each backend that a policy can name: the sort that it led to, or null. */
-static answer answers[PARPRIM_OMP + 1];
-
-/* Returns null if the call needs a job in any case, if only to be refused. */
-static inline answer *answer_for(const parprim_policy *policy, parprim_type type, const void *keys,
-                                 int64_t n, uint32_t flags)
-{
-    if (n < 2 || flags & ~(uint32_t)PARPRIM_DESCENDING || type < PARPRIM_I8 ||
-        type > PARPRIM_BF16 || !keys || ((uint64_t)(uintptr_t)keys | (uint64_t)n) >> PLAIN_BITS ||
-        (uintptr_t)keys & (pp_type_size(type) - 1) || (policy && !pp_is_plain(policy, PARPRIM_OMP)))
-        return NULL;
-    const parprim_backend backend = policy ? policy->backend : PARPRIM_DEFAULT;
-    return n < MIN_SHARED_KEYS || backend == PARPRIM_SERIAL ? &answers[backend] : NULL;
-}
+/* ---- Keys alone ---- */
 
 /* Out of line, since a job is large. */
 __attribute__((noinline)) static parprim_status sort_as_job(const parprim_policy *policy,
@@ -64,21 +33,16 @@ __attribute__((noinline)) static parprim_status sort_as_job(const parprim_policy
     pp_job job;
     pp_begin(&job, &pp_op_sort, policy);
     describe_keys(&job, &args, flags, false);
-    PP_TRY(pp_run(&job, &args, n > 1));
-    answer *const own = answer_for(policy, key_type, keys, n, flags);
-    if (own && !*own && !job.logs)
-        *own = job.backend->sort_at_once;
-    return PARPRIM_OK;
+    return pp_run_and_keep_answer(&job, policy, &args, n > 1);
 }
 
 parprim_status parprim_sort_raw(const parprim_policy *policy, parprim_type key_type, void *keys,
                                 int64_t n, uint32_t flags)
 {
-    static const pp_call unlogged;
-    const answer *const own = answer_for(policy, key_type, keys, n, flags);
-    pp_sort_at_once *const sort = own ? *own : NULL;
-    if (sort && pp_is_pageable(keys, n * pp_type_size(key_type)) &&
-        sort(&unlogged, key_type, keys, n, flags))
+    const pp_at_once *const at_once = pp_answer_for(policy, key_type, n);
+    if (at_once && !(flags & ~(uint32_t)PARPRIM_DESCENDING) &&
+        pp_is_plain_span((pp_span){keys, n, pp_type_size(key_type)}) &&
+        at_once->sort(&pp_unlogged_call, key_type, keys, n, flags))
         return PARPRIM_OK;
     return sort_as_job(policy, key_type, keys, n, flags);
 }

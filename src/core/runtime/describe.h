@@ -76,7 +76,7 @@ static inline size_t pp_arg_type(pp_job *job, const char *name, parprim_type typ
 static inline size_t pp_arg_index_type(pp_job *job, const char *name, parprim_type type)
 {
     const size_t size = pp_arg_key_type(job, name, type);
-    if (size && (pp_is_float(type) || size < 4))
+    if (size && !pp_is_index_type(type))
         pp_refuse(job, PARPRIM_ERR_ARGUMENT, "%s is %s; use I32, U32, I64 or U64", name,
                   pp_type_name(type));
     return job->status ? 0 : size;

@@ -54,7 +54,7 @@ Test(select_cpu_methods, sorted_keys_take_a_second_round)
 Test(select_cpu_methods, threads_share_a_large_segment)
 {
     check_method_of_threads(selection(CALL_partial_sort, 0, 200000, 100), "pieces");
-    check_method_of_threads(selection(CALL_partial_sort, 0, 200000, 5000), "k-th key");
+    check_method_of_threads(selection(CALL_partial_sort, 0, 530000, 5000), "k-th key");
     test_case c = selection(CALL_partial_sort, PARPRIM_U32, 200000, 5000);
     c.omitted = SECOND_OUTPUT;
     if (has_wide_vectors())
@@ -141,8 +141,8 @@ Test(select_cpu_methods, a_sample_serves_every_distribution)
         test_case c = selection(CALL_nth_elements, 0, 140000 + any_size(9000), 1 + data % 2);
         c.data = data;
         check(c);
-        /* One thread counts bare keys of few values. */
-        if (data == UNIFORM || !method_ran("partial quicksort"))
+        /* Bytes are counted, and so are bare keys of few values on one thread. */
+        if (!method_ran("counting sort") && (data == UNIFORM || !method_ran("partial quicksort")))
             expect_method_if(!method_ran("in order"), "sampled brackets");
         expect_no_method("second sample");
     }
@@ -180,6 +180,7 @@ Test(select_cpu_methods, narrow_keys_are_counted)
         c.data = UNIFORM;
         c.n_other = i % 2 ? c.n - any_size(c.n / 2) : 3 + any_size(2000);
         c.omitted = i % 2 ? SECOND_OUTPUT : 0;
+        c.threads = 2;
         check(c);
         expect_method("counting sort");
     }
@@ -252,15 +253,19 @@ Test(select_cuda_methods, each_has_its_sizes)
         int64_t n, k;
         const char *method;
     } rows[] = {
-        {CALL_partial_sort, 3000, 512, "tournament"},
-        {CALL_partial_sort, MI, 128, "tournament"},
-        {CALL_partial_sort, 3000, 513, "sorted copy"},
-        {CALL_partial_sort, MI, MI / 2, "sorted copy"},
-        {CALL_partial_sort, MI, 129, "radix select"},
-        {CALL_partial_sort, 4 * MI, KI, "sampled filter"},
-        {CALL_nth_elements, 3000, 1, "radix select"},
+        {CALL_partial_sort, 200, 100, "enumeration"},
+        {CALL_partial_sort, 20000, 128, "tournament"},
+        {CALL_partial_sort, 5 * MI, 128, "tournament"},
+        {CALL_partial_sort, 20000, 257, "sorted copy"},
+        {CALL_partial_sort, 3 * MI, MI, "sorted copy"},
+        {CALL_partial_sort, 5 * MI / 2, 257, "radix select"},
+        {CALL_partial_sort, 5 * MI / 2, MI / 8, "radix select"},
+        {CALL_partial_sort, 3 * MI, KI, "sampled filter"},
+        {CALL_partial_sort, 5 * MI, 3 * MI / 4, "sampled filter"},
+        {CALL_nth_elements, 200, 256, "enumeration"},
+        {CALL_nth_elements, 20000, 1, "radix select"},
         {CALL_nth_elements, 300000, 6, "radix select"},
-        {CALL_nth_elements, 3000, 7, "sorted copy"},
+        {CALL_nth_elements, 20000, 7, "sorted copy"},
     };
     static const parprim_type types[] = {PARPRIM_F32, PARPRIM_I64, PARPRIM_BF16, PARPRIM_I8};
     for (int i = 0; i < by_size(1, COUNT(types), COUNT(types)) * COUNT(rows); i++) {
@@ -268,6 +273,37 @@ Test(select_cuda_methods, each_has_its_sizes)
         check(selection(rows[r].call, types[(r + i / COUNT(rows)) % COUNT(types)], rows[r].n,
                         rows[r].k));
         expect_method(rows[r].method);
+    }
+}
+
+/* The list is padded with a key that no key of the array need have, and that must go last. */
+Test(select_cuda_methods, every_distribution_passes_the_filter)
+{
+    static const parprim_type types[] = {PARPRIM_F32, PARPRIM_F16, PARPRIM_F64, PARPRIM_I32};
+    for (int i = 0; i < by_size(4, KEY_DISTRIBUTIONS, 4 * KEY_DISTRIBUTIONS); i++) {
+        const int64_t n = (i % 3 ? 5 * MI / 2 : 3 * MI) + any_size(9000);
+        test_case c =
+            any_case(CALL_partial_sort, types[(i + i / KEY_DISTRIBUTIONS) % COUNT(types)], n);
+        c.n_other = 257 + any_size(MI / 9);
+        c.data = i % KEY_DISTRIBUTIONS;
+        check(c);
+        expect_method("radix select");
+    }
+}
+
+/* Places share a bucket for some passes and part in another, and some are found before others. */
+Test(select_cuda_methods, places_share_their_passes)
+{
+    static const char *const recipes[] = {
+        "i32+uniform:7+signs",        "u16+uniform:7",  "f32+uniform:7+nans:2", "f64+uniform:20",
+        "u64+clusters:4,3,5,0",       "i64+log:63",     "f32+ulps:3,9",         "u8+uniform:2",
+        "u32+uniform:11+extremes:12", "f64+bell+nans:2"};
+    for (int i = 0; i < by_size(1, 3, 6) * COUNT(recipes); i++) {
+        test_case c = any_case(CALL_nth_elements, 0, i % 3 ? 32769 + any_size(3 * MI) : 32768);
+        c.recipe = recipes[i % COUNT(recipes)];
+        c.n_other = 6 - i / 3 % 5;
+        check(c);
+        expect_method("radix select");
     }
 }
 

@@ -64,6 +64,28 @@ Test(select, every_k)
     }
 }
 
+/* The CPU takes these on its stack, and the GPU by an enumeration, each up to some limits. */
+Test(select, short_arrays)
+{
+    static const int64_t limits[] = {256, 512, 1024, 2048, 4096, 4224, 8192, 16384};
+    for (int i = 0; i < by_size(40, 400, 1200); i++) {
+        const int64_t n = i % 2 ? 1 + i / 2 % 70 : limits[i / 2 % COUNT(limits)] + i / 16 % 3 - 1;
+        test_case c = any_case(i / 2 % 3 ? CALL_partial_sort : CALL_nth_elements, 0, n);
+        c.threads = 0;
+        check_with_k(c, 1 + any_size(i % 5 ? n / 20 : n - 1));
+    }
+}
+
+/* On a GPU they take one launch or several, or are uploaded. */
+Test(select, any_number_of_ranks)
+{
+    static const int64_t counts[] = {7, 128, 129, 256, 257, 1000, 1001, 2000, 2001, 9000, 300000};
+    for (int i = 0; i < by_size(COUNT(counts) - 1, 2 * COUNT(counts), 4 * COUNT(counts)); i++) {
+        const int64_t n = i % 2 ? 3000 : by_size(70000, 300000, 300000);
+        check_with_k(any_case(CALL_nth_elements, 0, n), counts[i % COUNT(counts)]);
+    }
+}
+
 Test(select, k_around_each_power_of_two_and_n)
 {
     const int64_t n = by_size(40000, 300000, 1200000);

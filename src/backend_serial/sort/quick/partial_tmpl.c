@@ -258,14 +258,20 @@ PP_NOINLINE void write_from_registers(pp_encoding e, const bare_key *keys, int n
     sort_registers_into(e, false, keys, n, (first_keys){to, count, false});
 }
 
+PP_INLINE bool has_narrow_bounds(const range *r)
+{
+    return LANE_BITS == 64 && r->high - r->low <= UINT32_MAX;
+}
+
 PP_INLINE void select_short(pp_quicksorter *q, const range *r, const pp_wanted *w, bare_key *room)
 {
     bare_key *to = w->places ? room : (bare_key *)w->out;
     const int count = (int)(w->places ? r->n : w->count);
     if (r->n <= REGISTER_KEYS) {
         write_from_registers(q->encoding, r->keys, (int)r->n, to, count);
-    } else if (LANE_BITS == 64 && r->keys == room && r->high - r->low <= UINT32_MAX) {
+    } else if (has_narrow_bounds(r)) {
         /* The quicksort narrows these. */
+        memmove(room, r->keys, r->n * sizeof(lane));
         quicksort->sort_words(q, room, r->n, (pp_bounds){r->low, r->high});
         to = room;
     } else {
@@ -341,7 +347,11 @@ static void select_range(pp_quicksorter *q, range r, pp_wanted w, bare_key *room
             select_around_window(q, r, w, room, s.window);
             return;
         }
-        if (is_short) {
+        const bool is_narrow = LANE_BITS == 64 && s.sampled_span <= UINT32_MAX;
+        if (is_narrow && !is_sparse && r.n <= CACHED_KEYS && !has_narrow_bounds(&r))
+            tighten_bounds(q->encoding, &r);
+        /* The network takes twice as many of the keys that are narrowed. */
+        if (is_short || (!is_sparse && has_narrow_bounds(&r) && r.n <= 2 * NETWORK_KEYS)) {
             select_short(q, &r, &w, room);
             return;
         }
@@ -353,7 +363,6 @@ static void select_range(pp_quicksorter *q, range r, pp_wanted w, bare_key *room
         const lane last_low = r.is_lopsided ? r.low + (r.high - r.low) / 2
                               : is_sparse   ? aim(q->encoding, &r, &w, &s)
                                             : s.last_low;
-        const bool is_narrow = LANE_BITS == 64 && s.sampled_span <= UINT32_MAX;
         /* The network hides the wait for the output's memory, but a count does not. Keys that leave
          * the caches need not visit the room first. */
         if (pp_wants_all(&w, r.n) &&
