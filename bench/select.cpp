@@ -1,15 +1,23 @@
-/* Partial sorts with indices, flat and segmented, and order statistics. Every check is exact, and
- * none needs a sort. */
+/* Partial sorts, flat and segmented, and order statistics. Every check is exact. Indices are
+ * checked by themselves, and results without them against a sort. */
 #include "select.h"
 
 #include "arrays.h"
 #include "cases.h"
 #include "task.h"
 
+#include <set>
+
 namespace bench
 {
 namespace
 {
+
+/* The place of the j-th of `count` evenly spaced quantiles. */
+ANYWHERE inline int64_t quantile(int64_t j, int64_t count, int64_t n)
+{
+    return (j + 1) * n / (count + 1);
+}
 
 /* The first k keys of each segment, and their indices. */
 struct Firsts {
@@ -70,15 +78,15 @@ struct HashOutputs : Firsts {
     }
 };
 
-/* Counts the keys below an output or, with `ties`, up to it. */
-struct CountBelow {
-    Array keys, out;
-    int64_t output;
-    bool ties;
+/* Counts the outputs of a flat call that are not the sorted key at their place. */
+struct CountUnlikeSorted {
+    Array sorted, out;
+    int64_t n, k;
+    bool are_quantiles;
 
-    ANYWHERE uint64_t operator()(int64_t i) const
+    ANYWHERE uint64_t operator()(int64_t j) const
     {
-        return ties ? keys.rank(i) <= out.rank(output) : keys.rank(i) < out.rank(output);
+        return out.bits(j) != sorted.bits(are_quantiles ? quantile(j, k, n) : j);
     }
 };
 
@@ -98,17 +106,28 @@ parprim_status select(const Selection &w, const parprim_policy *policy)
 }
 
 /* The caller then fills the keys. */
-Selection set_up(Contest &c, const Work &work, const std::optional<Shape> &shape)
+Selection set_up(Contest &c, const Work &work, const std::optional<Shape> &shape, bool has_index)
 {
     Selection w = {work, !shape, {}};
     lay_out(c, w, shape ? *shape : equal_lengths("", w.n));
     w.items = c.place.array(Buffer::input_keys, w.items.type, w.n);
     w.out_keys = c.output(Buffer::out_keys, w.items.type, w.segments.count * w.k);
-    if (w.op == Op::topk)
+    if (has_index)
         w.out = c.output(Buffer::out, i32, w.segments.count * w.k);
-    for (int64_t j = 1; w.op == Op::nth && j <= w.k; j++)
-        w.ranks.push_back(j * w.n / (w.k + 1));
+    for (int64_t j = 0; w.op == Op::nth && j < w.k; j++)
+        w.ranks.push_back(quantile(j, w.k, w.n));
     return w;
+}
+
+/* parprim's own sort of a copy of the keys, with values if the selection has indices. */
+Work sort_of(Contest &c, const Selection &w)
+{
+    Work sort = w;
+    sort.op = w.is_flat ? Op::sort : Op::segsort;
+    sort.items = c.place.array(Buffer::items, w.items.type, w.n);
+    sort.values = c.place.array(Buffer::values, w.out.data ? u32 : no_type, w.n);
+    c.place.copy(sort.items.data, w.items.data, w.items.bytes(w.n));
+    return sort;
 }
 
 /* Leaves the check that a peer is held to, which may order keys and break ties as it likes. */
@@ -118,27 +137,23 @@ void time_parprim(Contest &c, const Selection &w)
     const Firsts firsts = {w.items, w.out_keys, w.out, w.segments, w.k, w.descending};
     const int64_t outputs = w.segments.count * w.k;
     c.is_right = [&] {
-        if (w.op == Op::topk)
+        if (w.out.data)
             return place.sum(outputs, CountBadOutputs{firsts}) == 0 &&
                    place.sum(w.n, CountPassedOver{firsts, {w.segments}}) == 0;
-        for (int64_t j = 0; j < w.k; j++)
-            if (int64_t(place.sum(w.n, CountBelow{w.items, w.out_keys, j, false})) > w.ranks[j] ||
-                int64_t(place.sum(w.n, CountBelow{w.items, w.out_keys, j, true})) <= w.ranks[j])
-                return false;
-        return true;
+        const Work sort = sort_of(c, w);
+        sort_call(sort, c.policy)(0);
+        return place.sum(w.k,
+                         CountUnlikeSorted{sort.items, w.out_keys, w.n, w.k, w.op == Op::nth}) == 0;
     };
     c.time_parprim([&](int64_t) { check_status(select(w, &c.policy)); });
     const uint64_t hash = place.sum(outputs, HashOutputs{firsts});
     c.is_right = [=, &place] { return place.sum(outputs, HashOutputs{firsts}) == hash; };
 }
 
-/* parprim's own sort of the same keys, with indices for a partial sort, and one read of them. */
+/* The sort, and one read of the keys. */
 void time_baselines(Contest &c, const Selection &w)
 {
-    Work sort = w;
-    sort.op = w.is_flat ? Op::sort : Op::segsort;
-    sort.items = c.place.array(Buffer::items, w.items.type, w.n);
-    sort.values = c.place.array(Buffer::values, w.op == Op::topk ? u32 : no_type, w.n);
+    const Work sort = sort_of(c, w);
     int64_t position;
     c.time_baseline("read", [&](int64_t) {
         check_status(parprim_argmin_raw(&c.policy, w.items.type, w.items.data, w.n, &position, 0));
@@ -147,9 +162,9 @@ void time_baselines(Contest &c, const Selection &w)
     c.time_peer("sort", sort_call(sort, c.policy), Output::unrelated);
 }
 
-void measure(Contest &c, const Work &work, const std::optional<Shape> &shape)
+void measure(Contest &c, const Work &work, const std::optional<Shape> &shape, bool has_index)
 {
-    const Selection w = set_up(c, work, shape);
+    const Selection w = set_up(c, work, shape, has_index);
     fill_keys(c.place, w.items, w.n, w.distribution);
     time_parprim(c, w);
     for (const PeerFor<Selection> *peer : peers<Selection>())
@@ -174,7 +189,7 @@ std::string selection_name(const Work &work, const Types &types, int64_t length)
 
 /* Beside uniform keys, these are in either order, all equal, or tied across the k-th place. */
 void add_inputs(Catalogue &catalogue, const std::string &name, Work work,
-                const std::optional<Shape> &shape, bool with_other_keys)
+                const std::optional<Shape> &shape, bool has_index)
 {
     static const std::pair<const char *, Distribution> inputs[] = {
         {"", Distribution::uniform},           {"/sorted", Distribution::sorted},
@@ -182,30 +197,35 @@ void add_inputs(Catalogue &catalogue, const std::string &name, Work work,
         {"/to-100", Distribution::to_100},     {"/flags", Distribution::flags}};
     for (const auto &[suffix, distribution] : inputs) {
         work.distribution = distribution;
-        if (with_other_keys || distribution == Distribution::uniform)
-            catalogue.add(name + suffix, "", [=](Contest &c) { measure(c, work, shape); });
+        catalogue.add(name + suffix, "", [=](Contest &c) { measure(c, work, shape, has_index); });
     }
 }
 
-void add_cases(Catalogue &catalogue, const Types &types, bool with_other_keys)
+void add_flat_cases(Catalogue &catalogue, const Types &types, int64_t n)
 {
-    for (const int64_t n : catalogue.sizes_up_to_items({16 * Ki, Mi})) {
-        const bool others = with_other_keys && n == catalogue.options.items;
-        for (const int64_t k : {int64_t(32), Ki, n / 64, n / 2, n}) {
-            const Work work = selection_of(catalogue, Op::topk, types, n, std::min(k, n));
-            add_inputs(catalogue, selection_name(work, types, n), work, {}, others && k < n / 2);
-        }
-        for (const int64_t count : {1, 3, 6, 99}) {
-            const Work work = selection_of(catalogue, Op::nth, types, n, count);
-            add_inputs(catalogue, selection_name(work, types, n), work, {}, others && count == 1);
-        }
+    for (const int64_t k : std::set<int64_t>{32, 256, Ki, n / 64, n / 8, n / 8 * 3, n / 2, n}) {
+        if (k < 1 || k > n)
+            continue;
+        const Work work = selection_of(catalogue, Op::topk, types, n, k);
+        add_inputs(catalogue, selection_name(work, types, n), work, {}, true);
+        add_inputs(catalogue, "bare/" + selection_name(work, types, n), work, {}, false);
     }
+    for (const int64_t count : std::set<int64_t>{1, 3, 6, 99, std::max<int64_t>(n / 128, 1)}) {
+        const Work work = selection_of(catalogue, Op::nth, types, n, count);
+        add_inputs(catalogue, selection_name(work, types, n), work, {}, false);
+    }
+}
+
+void add_cases(Catalogue &catalogue, const Types &types)
+{
+    for (const int64_t n : catalogue.sizes_up_to_items({Ki, 16 * Ki, Mi}))
+        add_flat_cases(catalogue, types, n);
     const std::pair<int64_t, int64_t> rows[] = {{8, 128}, {32, 4 * Ki},  {50, 128 * Ki}, {2, 8},
                                                 {16, 32}, {256, 4 * Ki}, {Ki, 128 * Ki}};
     for (const auto &[k, length] : rows) {
         const Work work = selection_of(catalogue, Op::topk, types, catalogue.options.items, k);
         add_inputs(catalogue, "rows/" + selection_name(work, types, length), work,
-                   equal_lengths("", length), with_other_keys);
+                   equal_lengths("", length), true);
     }
 }
 
@@ -221,7 +241,7 @@ void add_recipes(Catalogue &catalogue, const char *name, const std::vector<parpr
                    [=](Contest &c, const keygen_recipe &recipe, bool) {
                        Work typed = work;
                        typed.items.type = recipe.type;
-                       const Selection w = set_up(c, typed, shape);
+                       const Selection w = set_up(c, typed, shape, op == Op::topk);
                        fill_keys(c.place, w.items, w.n, recipe);
                        time_parprim(c, w);
                    });
@@ -238,9 +258,9 @@ void add_recipes(Catalogue &catalogue, const char *name, const std::vector<parpr
 
 void add_select_cases(Catalogue &catalogue)
 {
-    add_cases(catalogue, {"f32", f32}, true);
-    add_cases(catalogue, {"u64", u64}, false);
-    add_cases(catalogue, {"u16", PARPRIM_U16}, false);
+    add_cases(catalogue, {"f32", f32});
+    add_cases(catalogue, {"u64", u64});
+    add_cases(catalogue, {"u16", PARPRIM_U16});
     add_recipes(catalogue, "f32", {f32});
     add_recipes(catalogue, "any64", {u64, PARPRIM_I64, f64});
 }

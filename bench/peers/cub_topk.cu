@@ -28,7 +28,7 @@ Contender top_k(const Work &w)
 }
 
 const PeerFor<Selection> peer("cub", Output::same_keys, [](const Selection &w) {
-    if (!w.runs_on(PARPRIM_CUDA) || w.op != Op::topk || !w.is_flat || !w.descending)
+    if (!w.runs_on(PARPRIM_CUDA) || !w.out.data || !w.is_flat || !w.descending)
         return Contender();
     return w.has_types(PARPRIM_F32)   ? top_k<float>(w)
            : w.has_types(PARPRIM_U64) ? top_k<uint64_t>(w)
