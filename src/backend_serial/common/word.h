@@ -27,4 +27,11 @@ PP_INLINE void pp_set_word(void *array, size_t size, int64_t i, uint64_t word)
     }
 }
 
+/* Returns its argument in a scalar register, with nothing known of it to the compiler. */
+PP_INLINE size_t pp_opaque(size_t word)
+{
+    __asm__("" : "+r"(word));
+    return word;
+}
+
 #endif

@@ -5,6 +5,7 @@
  * whose cost does not depend on which items share cells. A block with only one output is summed in
  * registers.
  */
+#include "backend_serial/common/word.h"
 #include "backend_serial/exact/lanes.h"
 #include "backend_serial/exact/scatter.h"
 
@@ -149,13 +150,6 @@ PP_INLINE void add_by_vectors(parprim_type type, pp_sum_table *table, const pp_p
  * high sums, as a plain loop would, and keeps each sum as it was in a lane, where vectors then find
  * the errors. A second pass adds those to the low sums in the same way. */
 
-/* Keeps the compiler from working out an address that a load or a store can form for nothing. */
-PP_INLINE size_t opaque(size_t index)
-{
-    __asm__("" : "+r"(index));
-    return index;
-}
-
 /* `sums` is a member of the first cell, and the arrays start at the lap's first item. Returns all
  * of the errors' bits. */
 PP_NOINLINE vec add_lap(double *sums, const uint32_t *places, const double *items, double *errors)
@@ -169,10 +163,12 @@ PP_NOINLINE vec add_lap(double *sums, const uint32_t *places, const double *item
         PP_UNROLL
         for (int member = 0; member < PP_GROUP; member++) {
             const int i = pp_item_in_lap(false, group, member);
-            const size_t at = opaque((size_t)found[member] * STRIDE);
+            /* Keeps the compiler from working out an address that a load or a store can form for
+             * nothing. */
+            const size_t at = pp_opaque((size_t)found[member] * STRIDE);
             const double old = sums[at];
             before[member][i % PP_GROUP / LANES][i % LANES] = old;
-            sums[opaque(at)] = old + items[i];
+            sums[pp_opaque(at)] = old + items[i];
         }
     }
     vec all = {0};

@@ -7,7 +7,7 @@
 
 enum {
     /* With more keys for each one wanted, a piece's groups cost as little as seeing that it is in
-       order. */
+     * order. */
     MOST_CHECKED_PER_KEY = 16 << 10,
 };
 

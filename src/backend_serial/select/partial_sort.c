@@ -11,7 +11,6 @@ enum {
     /* The upper limit keeps each thread's memory small. */
     LEAST_SOLO_LIMIT = PP_LEAST_SAMPLED,
     MOST_SOLO_LIMIT = 4 << 20,
-    LEAST_SORTED_TOGETHER = 2 * PP_SORT_GRAIN,
     /* With fewer, finding the k-th key is quicker than group minima even on one thread. */
     LEAST_KEYS_PER_WANTED = 32,
     /* For longer segments the partial quicksort's network prefetches, unless it is hardly used. */
@@ -229,7 +228,7 @@ static int64_t plan_alone(solo_work *work)
     for (int64_t i = 0; i < large->count; i++)
         total += large->sources[i].n;
     work->sort_limit =
-        threads > 1 ? pp_max(total / threads / SOLO_DIVISOR, LEAST_SORTED_TOGETHER) : total;
+        threads > 1 ? pp_max(total / threads / SOLO_DIVISOR, PP_LEAST_SORTED_TOGETHER) : total;
     int64_t longest =
         pp_min(work->longest_small, pp_max(p->longest_whole, pp_most_candidates(p->k)));
     for (int64_t i = 0; i < large->count; i++) {
@@ -303,8 +302,7 @@ parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
     p.k = pp_min(args->k, p.longest);
     if (!p.k)
         return PARPRIM_OK;
-    p.are_bare =
-        !p.index_size && p.keys.keys.size >= sizeof(uint32_t) && pp_quicksort_pays(p.longest);
+    p.are_bare = pp_are_bare(args->order.key_type, p.index_size) && pp_quicksort_pays(p.longest);
     p.longest_whole = pp_longest_sorted_whole(p.are_bare, args, p.k);
     p.longest_few = pp_longest_few(p.are_bare, args);
     /* Only the candidates of pieces are found sooner than a histogram is. */
@@ -316,7 +314,7 @@ parprim_status pp_partial_sort(pp_call *call, const pp_partial_sort_args *args,
          * candidates may be a thread's share. */
         const bool is_sorted =
             p.longest <= pp_max(p.longest_whole, pp_most_candidates(p.k) * executor->threads);
-        const int64_t least = is_sorted ? LEAST_SORTED_TOGETHER : LEAST_SOLO_LIMIT;
+        const int64_t least = is_sorted ? PP_LEAST_SORTED_TOGETHER : LEAST_SOLO_LIMIT;
         p.solo_limit = pp_clamp(pp_path_length(&p.segments) / executor->threads / SOLO_DIVISOR,
                                 least, MOST_SOLO_LIMIT);
     } else if (p.k > p.longest / LEAST_KEYS_PER_WANTED) {

@@ -1,4 +1,4 @@
-/* What the two halves of a partial sort share. A flat array is one segment. One thread takes a
+/* What the files of the partial sort share. A flat array is one segment. One thread takes a
  * segment of up to the solo limit, and all threads take a large one together. */
 #ifndef PP_PARTIAL_SORT_H
 #define PP_PARTIAL_SORT_H
@@ -19,6 +19,9 @@ typedef struct pp_partial_plan {
     size_t index_size;     /* 0 without an index */
     bool are_bare;         /* the quicksort takes them */
 } pp_partial_plan;
+
+/* One thread sorts fewer keys than this alone, or sees that they are in order. */
+enum { PP_LEAST_SORTED_TOGETHER = 2 * PP_SORT_GRAIN };
 
 /* A search for many candidates costs as much as sorting this many more keys, and so does a plan. */
 enum { PP_SEARCH_KEYS = 640 };

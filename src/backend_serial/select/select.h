@@ -93,8 +93,8 @@ static inline pp_wanted pp_wanted_of(const pp_nth_args *args)
  * fewer keys for each, it could leave out nothing. */
 static inline bool pp_has_sparse_rising_places(const pp_nth_args *args)
 {
-    enum { LEAST_KEYS_PER_PLACE = 32 };
-    if (args->count > args->n / LEAST_KEYS_PER_PLACE)
+    enum { LEAST_MEAN_GAP = 32 };
+    if (args->count > args->n / LEAST_MEAN_GAP)
         return false;
     int64_t j = 1;
     while (j < args->count && args->places[j - 1] <= args->places[j])

@@ -2,22 +2,13 @@
  * they do, so these set up only what they need. */
 #include "backend_serial/select/partial_sort.h"
 
-enum {
-    /* Beyond this, more threads may see that keys are in order. */
-    LONGEST_CHECKED = 2 * PP_SORT_GRAIN,
-    /* With the room to sort it, a copy of this size stays within a sort's use of the stack. */
-    COPIED_BYTES = 8 << 10,
-};
-
-static bool are_bare(pp_sort_order order)
-{
-    return pp_type_size(order.key_type) >= sizeof(uint32_t);
-}
+/* With the room to sort it, a copy of this size stays within a sort's use of the stack. */
+enum { COPIED_BYTES = 8 << 10 };
 
 /* They take room for as many, twice. */
 static bool suit_quicksort(pp_sort_order order, int64_t n)
 {
-    return are_bare(order) && n > PP_TINY_ITEMS &&
+    return pp_are_bare(order.key_type, 0) && n > PP_TINY_ITEMS &&
            n * pp_type_size(order.key_type) <= PP_SMALL_SCRATCH / 2;
 }
 
@@ -35,15 +26,15 @@ PP_INLINE pp_range range_of(const pp_partial_sort_args *args, char *unwanted)
 {
     char *const keys = args->out_keys ? args->out_keys : unwanted;
     char *const values = args->index.size ? args->index.data : keys;
-    return (pp_range){{(char *)args->keys, values},
-                      {unwanted, NULL},
-                      {keys, values},
-                      args->n,
-                      args->n - args->k,
-                      0,
-                      0,
-                      args->index.size != 0,
-                      args->index.base};
+    return (pp_range){.at = {(char *)args->keys, values},
+                      .spare = {unwanted, NULL},
+                      .home = {keys, values},
+                      .n = args->n,
+                      .dropped = args->n - args->k,
+                      .place = 0,
+                      .depth = 0,
+                      .is_numbered = args->index.size != 0,
+                      .first_index = args->index.base};
 }
 
 /* Returns false if the items do not fit. */
@@ -65,7 +56,7 @@ PP_NOINLINE bool select_items(const pp_call *call, const pp_partial_sort_args *a
     const parprim_type type = args->order.key_type;
     const uint64_t flip = pp_kernel_flip(type, args->order.descending);
     const int64_t n = args->n;
-    const bool is_bare = !args->index.size && are_bare(args->order);
+    const bool is_bare = pp_are_bare(type, (size_t)args->index.size);
     if (n <= pp_longest_few(is_bare, args)) {
         pp_get_select_kernels(type)->write_few(flip, args, 0, 0, args->keys, NULL, (int)n);
         return true;
@@ -74,7 +65,8 @@ PP_NOINLINE bool select_items(const pp_call *call, const pp_partial_sort_args *a
         n <= pp_max(pp_longest_sorted_whole(false, args, args->k), PP_SEARCH_KEYS + 2 * args->k) &&
         sort_as_leaf(call, args, flip))
         return true;
-    if (n >= LONGEST_CHECKED || !pp_get_classify_kernels(type)->in_order(flip, args->keys, n))
+    if (n >= PP_LEAST_SORTED_TOGETHER ||
+        !pp_get_classify_kernels(type)->in_order(flip, args->keys, n))
         return false;
     const pp_range range = range_of(args, (char *)args->keys);
     pp_send_home(&range, pp_type_size(type), (size_t)args->index.size);

@@ -177,7 +177,7 @@ void pp_plan_sort(pp_sort_plan *plan, const pp_call *call, const pp_sort_args *a
         .spare_items = pp_min(apart, total),
         .spare_per_thread = apart <= total,
     };
-    if (pp_has_bare_keys(args) && pp_quicksort_pays(longest))
+    if (pp_are_bare(args->key_type, args->value_size) && pp_quicksort_pays(longest))
         plan_bare(plan);
     else
         plan_stable(plan);

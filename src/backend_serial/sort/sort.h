@@ -87,9 +87,9 @@ static inline pp_items pp_items_of(const pp_sort_args *args)
     return (pp_items){args->keys, args->value_size ? args->values : args->keys};
 }
 
-static inline bool pp_has_bare_keys(const pp_sort_args *args)
+static inline bool pp_are_bare(parprim_type key_type, size_t value_size)
 {
-    return !args->value_size && pp_type_size(args->key_type) >= sizeof(uint32_t);
+    return !value_size && pp_type_size(key_type) >= sizeof(uint32_t);
 }
 
 /* With vectors of 16 bytes a partition costs so much that the stable sort is quicker for many. */

@@ -1,6 +1,7 @@
 /* What a leaf does with its words whatever its type of key. words.h has the contracts. */
 #define LANE_BITS 32
 #include "backend_serial/common/element.h"
+#include "backend_serial/common/word.h"
 #include "backend_serial/simd/integer.h"
 #include "backend_serial/simd/vector.h"
 #include "backend_serial/sort/buckets.h"
@@ -75,9 +76,8 @@ PP_INLINE void gather(size_t size, char *restrict to, const char *restrict from,
     for (int i = 0; i < n; i++) {
         if (size > sizeof(uint64_t))
             pp_prefetch_ahead(to + i * size, 1);
-        size_t index = words[i] & mask;
         /* Keeps the compiler from taking vectors apart and putting them together lane by lane. */
-        __asm__("" : "+r"(index));
+        const size_t index = pp_opaque(words[i] & mask);
         pp_copy_element(to + i * size, from + index * size, size);
     }
 }
