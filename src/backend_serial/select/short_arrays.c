@@ -37,6 +37,13 @@ PP_INLINE pp_range range_of(const pp_partial_sort_args *args, char *unwanted)
                       .first_index = args->index.base};
 }
 
+static bool are_short_and_in_order(pp_sort_order order, const void *keys, int64_t n)
+{
+    const uint64_t flip = pp_kernel_flip(order.key_type, order.descending);
+    return n < PP_LEAST_SORTED_TOGETHER &&
+           pp_get_classify_kernels(order.key_type)->in_order(flip, keys, n);
+}
+
 /* Returns false if the items do not fit. */
 PP_NOINLINE bool sort_as_leaf(const pp_call *call, const pp_partial_sort_args *args, uint64_t flip)
 {
@@ -65,8 +72,7 @@ PP_NOINLINE bool select_items(const pp_call *call, const pp_partial_sort_args *a
         n <= pp_max(pp_longest_sorted_whole(false, args, args->k), PP_SEARCH_KEYS + 2 * args->k) &&
         sort_as_leaf(call, args, flip))
         return true;
-    if (n >= PP_LEAST_SORTED_TOGETHER ||
-        !pp_get_classify_kernels(type)->in_order(flip, args->keys, n))
+    if (!are_short_and_in_order(args->order, args->keys, n))
         return false;
     const pp_range range = range_of(args, (char *)args->keys);
     pp_send_home(&range, pp_type_size(type), (size_t)args->index.size);
@@ -97,10 +103,19 @@ PP_NOINLINE bool read_sorted_copy(const pp_call *call, const pp_nth_args *args)
     return true;
 }
 
+static bool read_in_place(const pp_call *call, const pp_nth_args *args)
+{
+    if (!are_short_and_in_order(args->order, args->keys, args->n))
+        return false;
+    pp_note_method(call, "in order");
+    pp_write_wanted(pp_wanted_of(args), pp_type_size(args->order.key_type), args->keys);
+    return true;
+}
+
 bool pp_nth_elements_at_once(const pp_call *call, const pp_nth_args *args)
 {
     if (!suit_quicksort(args->order, args->n) || !pp_has_sparse_rising_places(args))
-        return read_sorted_copy(call, args);
+        return read_sorted_copy(call, args) || read_in_place(call, args);
     const pp_wanted wanted = pp_wanted_of(args);
     select_bare(call, &args->order, args->keys, args->n, &wanted);
     return true;

@@ -11,6 +11,7 @@ enum { END_KEYS = 64 };
 typedef struct order_check {
     const pp_sorter *sorter;
     const pp_range *range;
+    int64_t checked; /* the keys at the start that are known to rise */
     atomic_bool has_descent;
 } order_check;
 
@@ -53,7 +54,7 @@ static void check_part(void *argument, pp_part part)
 {
     order_check *c = argument;
     const int64_t moved = pp_is_home(c->range) ? 0 : pp_min(pp_kept(c->range), part.end);
-    const int64_t middle = pp_max(moved, part.begin);
+    const int64_t middle = pp_max(pp_max(moved, c->checked), part.begin);
     if (c->has_descent || (middle < part.end && !rises(c, middle, part.end)) ||
         (part.begin < moved && move_in_order(c, part.begin, moved) < moved))
         c->has_descent = true;
@@ -63,9 +64,8 @@ bool pp_finish_in_order(const pp_sorter *sorter, const pp_range *range, bool on_
 {
     const pp_call *call = sorter->leaf.call;
     const int64_t n = range->n;
-    order_check c = {sorter, range, false};
-    if (!rises(&c, 0, on_all_threads ? PP_SORT_GRAIN : END_KEYS) ||
-        !rises(&c, pp_max(n - END_KEYS, 0), n))
+    order_check c = {sorter, range, on_all_threads ? PP_SORT_GRAIN : END_KEYS, false};
+    if (!rises(&c, 0, c.checked) || !rises(&c, pp_max(n - END_KEYS, 0), n))
         return false;
     if (on_all_threads)
         call->parallel_for(call, n, PP_PASS_GRAIN / (int64_t)sorter->key_size, check_part, &c);

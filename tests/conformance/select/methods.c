@@ -31,7 +31,7 @@ static uint32_t *middling_keys(int64_t n)
     return keys;
 }
 
-static test_case with_keys(test_case c, const uint32_t *keys)
+static test_case with_keys(test_case c, const void *keys)
 {
     c.pattern = keys;
     c.pattern_length = c.n;
@@ -186,11 +186,26 @@ Test(select_cpu_methods, narrow_keys_are_counted)
     }
 }
 
+/* These are too many for the stack, and too few for a second thread. */
+Test(select_cpu_methods, short_keys_in_order_are_read_in_place)
+{
+    enum { N = 12 * KI };
+    static const int64_t descents[] = {0, 64, 65, 8 * KI, 8 * KI + 1, N - 1};
+    static uint16_t keys[N];
+    for (int i = 0; i < 2 * COUNT(descents); i++) {
+        const int64_t descent = descents[i / 2];
+        for (int j = 0; j < N; j++)
+            keys[j] = j == descent ? 0 : 1 + j;
+        check(with_keys(selection(CALL_nth_elements, PARPRIM_U16, N, i % 2 ? 99 : 1), keys));
+        expect_method_if(!descent, "in order");
+    }
+}
+
 /* One descent, at the end of the first check, between two threads' parts or last, must be seen. */
 Test(select_cpu_methods, keys_in_order_are_only_read)
 {
     enum { N = 256 * KI + 1 };
-    static const int64_t descents[] = {0, 8 * KI, N / 2, N / 2 + 1, N - 1};
+    static const int64_t descents[] = {0, 8 * KI, 8 * KI + 1, N / 2, N / 2 + 1, N - 1};
     uint32_t *const keys = malloc(N * sizeof *keys);
     for (int i = 0; i < 3 * COUNT(descents); i++) {
         const int64_t descent = descents[i / 3];
