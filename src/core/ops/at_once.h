@@ -10,6 +10,7 @@
 
 #include <stdatomic.h>
 
+#include "core/runtime/check.h"
 #include "core/runtime/policy.h"
 #include "core/runtime/select.h"
 
@@ -58,8 +59,7 @@ static inline bool pp_is_plain_span(pp_span span)
 
 static inline bool pp_are_apart(pp_span a, pp_span b)
 {
-    return (uintptr_t)a.start >= (uintptr_t)b.start + b.n * b.size ||
-           (uintptr_t)b.start >= (uintptr_t)a.start + a.n * a.size;
+    return !pp_bytes_overlap(a.start, a.n * a.size, b.start, b.n * b.size);
 }
 
 #endif

@@ -31,9 +31,8 @@ inline parprim_status pp_check_pointer(const pp_job *job, const pp_operand *oper
 
 inline bool pp_overlap(const pp_operand *a, const pp_operand *b)
 {
-    const uintptr_t a_start = (uintptr_t)a->user, b_start = (uintptr_t)b->user;
-    return a->count && b->count && a_start < b_start + pp_operand_bytes(b) &&
-           b_start < a_start + pp_operand_bytes(a);
+    return a->count && b->count &&
+           pp_bytes_overlap(a->user, pp_operand_bytes(a), b->user, pp_operand_bytes(b));
 }
 
 parprim_status pp_check_overlap(pp_job *job, pp_operand *earlier, const pp_operand *operand)

@@ -19,6 +19,11 @@ parprim_status pp_check_listed_array(pp_job *job, const pp_operand *array);
 /* For a list that the core reads itself, and so never stages. */
 parprim_status pp_check_host_list(const pp_job *job, const pp_operand *list);
 
+static inline bool pp_bytes_overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
+{
+    return (uintptr_t)a < (uintptr_t)b + b_bytes && (uintptr_t)b < (uintptr_t)a + a_bytes;
+}
+
 bool pp_overlap(const pp_operand *a, const pp_operand *b);
 
 #endif

@@ -44,12 +44,27 @@ static inline pp_wanted pp_take_wanted(pp_wanted *w, size_t size, int64_t n)
     return taken;
 }
 
+PP_INLINE void pp_gather_places(pp_wanted w, size_t size, const void *sorted)
+{
+    PP_UNROLL_4
+    for (int64_t j = 0; j < w.count; j++)
+        pp_set_word(w.out, size, j, pp_word_at(sorted, size, w.places[j] - w.first));
+}
+
 static inline void pp_write_wanted(pp_wanted w, size_t size, const void *sorted)
 {
-    if (!w.places && w.out != sorted)
-        memcpy(w.out, sorted, w.count * size);
-    for (int64_t j = 0; w.places && j < w.count; j++)
-        pp_set_word(w.out, size, j, pp_word_at(sorted, size, w.places[j] - w.first));
+    if (!w.places) {
+        if (w.out != sorted)
+            memcpy(w.out, sorted, w.count * size);
+        return;
+    }
+    /* A constant size keeps its test out of the loop. */
+    switch (size) {
+    case 1: pp_gather_places(w, 1, sorted); break;
+    case 2: pp_gather_places(w, 2, sorted); break;
+    case 4: pp_gather_places(w, 4, sorted); break;
+    default: pp_gather_places(w, 8, sorted);
+    }
 }
 
 /* Each takes room for as many keys, of which there is at least one. */
