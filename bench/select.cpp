@@ -220,8 +220,9 @@ void add_cases(Catalogue &catalogue, const Types &types)
 {
     for (const int64_t n : catalogue.sizes_up_to_items({Ki, 16 * Ki, Mi}))
         add_flat_cases(catalogue, types, n);
-    const std::pair<int64_t, int64_t> rows[] = {{8, 128}, {32, 4 * Ki},  {50, 128 * Ki}, {2, 8},
-                                                {16, 32}, {256, 4 * Ki}, {Ki, 128 * Ki}};
+    const std::pair<int64_t, int64_t> rows[] = {{8, 128},  {32, 4 * Ki},  {50, 128 * Ki},
+                                                {2, 8},    {2, 64},       {16, 32},
+                                                {16, 512}, {256, 4 * Ki}, {Ki, 128 * Ki}};
     for (const auto &[k, length] : rows) {
         const Work work = selection_of(catalogue, Op::topk, types, catalogue.options.items, k);
         add_inputs(catalogue, "rows/" + selection_name(work, types, length), work,

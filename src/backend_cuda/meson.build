@@ -58,9 +58,10 @@ cuda_sources = [
   'sort/sort.cu', 'sort/indices.cu', 'sort/block/block_segments.cu',
   'sort/block/enumeration.cu', 'sort/block/small_array.cu',
   'sort/onesweep/histogram.cu', 'sort/onesweep/passes.cu',
-  'sort/sample/oversized.cu', 'sort/sample/partition.cu', 'sort/sample/sample_sort.cu',
-  'sort/sample/splitters.cu',
-  'sort/network/word_segments.cu', 'sort/network/short_segments.cu', 'sort/network/subwarp_segments.cu',
+  'sort/sample/equal_keys.cu', 'sort/sample/oversized.cu', 'sort/sample/partition.cu',
+  'sort/sample/sample_sort.cu', 'sort/sample/splitters.cu',
+  'sort/network/quadratic_selection.cu', 'sort/network/short_segments.cu',
+  'sort/network/subwarp_segments.cu', 'sort/network/word_segments.cu',
 ]
 
 cuda_objects = []

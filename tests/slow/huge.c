@@ -214,6 +214,29 @@ Test(huge, selections)
     cr_expect(found[0] == 2 && found[1] == 1 && found[2] == 0);
 }
 
+/* A GPU's sample sort takes three levels for so many, and the k-th place cuts a bucket of equal
+ * keys at the first. */
+Test(huge, selections_among_two_values)
+{
+    enum { PERIODS = 40 << 20, N = 3 * PERIODS, K = 2 * PERIODS + 1, RANKS = 9 };
+    require_gib(12);
+    const uint64_t period[] = {5, 1, 5};
+    uint64_t *keys = (uint64_t *)repeated((const uint8_t *)period, sizeof period, N * sizeof *keys);
+    uint32_t *index = allocate(K * sizeof *index);
+    assert_ok(parprim_partial_sort(NULL, keys, N, K, NULL, index, 0));
+    for (int64_t place = K - 1; place >= 0; place -= PERIOD / 7) {
+        const int64_t tie = place - PERIODS;
+        cr_assert_eq(item_at(index, place), tie < 0 ? 3 * place + 1 : tie / 2 * 3 + tie % 2 * 2);
+    }
+
+    const int64_t ranks[RANKS] = {0, 7,          PERIODS / 2, PERIODS - 1, PERIODS,
+                                  K, N - PERIOD, N - 2,       N - 1};
+    uint64_t found[RANKS];
+    assert_ok(parprim_nth_elements(NULL, keys, N, ranks, RANKS, found, 0));
+    for (int j = 0; j < RANKS; j++)
+        cr_expect_eq(found[j], ranks[j] < PERIODS ? 1 : 5);
+}
+
 /* One large segment among smaller ones, with a period left out at each end. */
 static void check_segments(int64_t large_periods, parprim_type offset_type)
 {

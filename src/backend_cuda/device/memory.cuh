@@ -64,4 +64,13 @@ PP_DEVICE T *keep_in_register(T *shared)
     return static_cast<T *>(__cvta_shared_to_generic(opaque(__cvta_generic_to_shared(shared))));
 }
 
+// The same for an address in global memory.
+template <class T>
+PP_DEVICE T *keep_global_in_register(T *global)
+{
+    asm("" : "+l"(global));
+    __builtin_assume(__isGlobal(global));
+    return global;
+}
+
 } // namespace pp

@@ -45,4 +45,26 @@ PP_DEVICE T inclusive_sum_in_lanes(T sum)
     return sum;
 }
 
+// For whole warps: the least value within each aligned set of `Lanes` lanes.
+template <int Lanes>
+PP_DEVICE uint32_t least_in_lanes(uint32_t value)
+{
+#if __CUDA_ARCH__ >= 800
+    if constexpr (Lanes == warp_size)
+        value = __reduce_min_sync(all_lanes, value);
+    else
+#endif
+#pragma unroll
+        for (int distance = Lanes / 2; distance; distance /= 2)
+            value = min(value, __shfl_xor_sync(all_lanes, value, distance));
+    return value;
+}
+
+template <int Lanes>
+PP_DEVICE uint64_t least_in_lanes(uint64_t value)
+{
+    const uint32_t high = value >> 32, least = least_in_lanes<Lanes>(high);
+    return uint64_t(least) << 32 | least_in_lanes<Lanes>(high == least ? uint32_t(value) : ~0u);
+}
+
 } // namespace pp

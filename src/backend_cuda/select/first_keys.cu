@@ -196,21 +196,16 @@ struct TileFlags {
 
 // Each thread looks for the key of its place in the output, so writes are contiguous. A column of
 // the grid shares a tile.
-template <class Key, class Index>
+template <class Key>
 __global__ void __launch_bounds__(block_threads, most_resident_threads / block_threads)
-    copy_flagged_kernel(const __grid_constant__ Filter filter, Key *out, Index *indices,
-                        int index_base)
+    copy_flagged_kernel(const __grid_constant__ Filter filter, Selected out, int index_base)
 {
     constexpr int batch = 4;
     struct Flagged {
         Key key;
         int at;
     };
-    const auto store = [&](int64_t at, Key key, Index index) {
-        out[at] = key;
-        if (indices)
-            indices[at] = index;
-    };
+    out.key_size = sizeof(Key);
     __shared__ TileFlags flags;
     await_previous_kernel();
     const int64_t tile = blockIdx.x, start = filter.tile_starts[tile], total = filter.state->count;
@@ -218,21 +213,21 @@ __global__ void __launch_bounds__(block_threads, most_resident_threads / block_t
     if (!blockIdx.y || count > blockIdx.y * batch * block_threads) {
         const int64_t first = tile * tile_length;
         flags.load(filter.flags + tile * tile_words);
-        for_own_items<batch>(
+        for_each_loaded<batch>(
             count, block_threads, blockIdx.y, gridDim.y,
             [&](int number) {
                 const int at = flags.find(number);
                 return Flagged{static_cast<const Key *>(filter.keys)[first + at], at};
             },
             [&](Flagged flagged, int number) {
-                store(start + number, flagged.key, first + flagged.at + index_base);
+                out.store(start + number, flagged.key, first + flagged.at + index_base);
             });
     }
     // The first row pads the list.
 #pragma unroll 1
     for (int64_t at = total + tile * block_threads + threadIdx.x; !blockIdx.y && at < filter.room;
          at += int64_t(gridDim.x) * block_threads)
-        store(at, filter.padding(), 0);
+        out.store(at, filter.padding(), 0);
 }
 
 // Finds the bound among the keys that `select` names, and flags all keys up to it.
@@ -315,17 +310,10 @@ parprim_status collect_first_keys(const Session &session, const pp_partial_sort_
 
     // All flags may lie in a few tiles.
     const int rows = std::clamp<int64_t>(32 * multiprocessors / tiles, 1, 16);
-    const Selected &out = candidates.items;
-    const auto copy = [&](auto key, auto index) {
-        using Key = decltype(key);
-        using Index = decltype(index);
-        return launch(session, copy_flagged_kernel<Key, Index>,
-                      {tiles, block_threads, Start::early, 0, rows}, filter,
-                      static_cast<Key *>(out.keys), static_cast<Index *>(out.indices),
-                      args.index.base);
-    };
     return with_width(key_size, [&](auto key) {
-        return out.index_size == 8 ? copy(key, uint64_t()) : copy(key, uint32_t());
+        return launch(session, copy_flagged_kernel<decltype(key)>,
+                      {tiles, block_threads, Start::early, 0, rows}, filter, candidates.items,
+                      args.index.base);
     });
 }
 

@@ -1,7 +1,7 @@
 // parprim_nth_elements on the GPU. The keys of a short array are all placed. Otherwise a few places
-// are found by the radix select, and many are read from a sorted copy of the keys. The places of an
-// asynchronous call travel in the kernels' arguments, so it waits for nothing, and a graph keeps
-// them.
+// are found by the radix select, and many are read from a copy of the keys that is sorted around
+// them. The places of an asynchronous call travel in the kernels' arguments, so it waits for
+// nothing, and a graph keeps them.
 #include "backend_cuda/runtime/memory.h"
 #include "backend_cuda/select/radix_select.cuh"
 #include "backend_cuda/slots.h"
@@ -50,6 +50,13 @@ struct WriteWanted {
     }
 };
 
+parprim_status place_all(const Session &session, const pp_nth_args &args)
+{
+    Arrays arrays = {args.keys};
+    arrays.set_order(args.order);
+    return enumerate(session, arrays, args.n, WriteWanted{{args, 0}, args.out, arrays.key_size});
+}
+
 // ---- Many places ----
 
 constexpr int pick_threads = 128;
@@ -94,18 +101,53 @@ parprim_status pick_in_batches(const Session &session, const pp_nth_args &args, 
     return PARPRIM_OK;
 }
 
+// A smaller copy stays in L2, and is written sooner than one more kernel is launched.
+constexpr size_t least_marked_bytes = 64 << 20;
+
+// The bits of ReadPlaces, which travel in a kernel's arguments.
+struct PlaceBits {
+    static constexpr int words = few_bytes / sizeof(uint32_t), count = 32 * words;
+    uint32_t bits[words];
+};
+
+__global__ void store_bits_kernel(const __grid_constant__ PlaceBits given, uint32_t *bits)
+{
+    bits[threadIdx.x] = given.bits[threadIdx.x];
+}
+
+// Tells the sort which places will be read, so that it can leave the others out.
+parprim_status mark_places(const Session &session, const pp_nth_args &args, uint32_t *bits,
+                           ReadPlaces &marked)
+{
+    marked = {bits, 0};
+    while ((args.n - 1) >> marked.shift >= PlaceBits::count)
+        marked.shift++;
+    PlaceBits given = {};
+    for (int64_t j = 0; j < args.count; j++) {
+        const int64_t stretch = pp_wanted_place(&args, j) >> marked.shift;
+        given.bits[stretch / 32] |= 1u << stretch % 32;
+    }
+    return launch(session, store_bits_kernel, {1, PlaceBits::words}, given, bits);
+}
+
 parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
 {
     pp_call *const call = session.call;
     pp_note_method(call, "sorted copy");
     const bool uploads = !call->async && args.count > most_in_arguments;
+    const size_t bytes = args.n * pp_type_size(args.order.key_type);
     void *sorted;
     int64_t *ranks;
+    uint32_t *bits;
     PP_TRY(take_scratch(session, [&](Layout &layout) {
-        sorted = layout.add<char>(args.n * pp_type_size(args.order.key_type));
+        sorted = layout.add<char>(bytes);
         ranks = layout.add<int64_t>(uploads ? args.count : 0);
+        bits = layout.add<uint32_t>(PlaceBits::words);
     }));
-    PP_TRY(sort_copy(call, {args.order, args.keys, args.n, args.n, sorted}));
+    SortedCopy sort = {args.order, args.keys, args.n, args.n, sorted};
+    if (bytes >= least_marked_bytes && args.count <= PlaceBits::count)
+        PP_TRY(mark_places(session, args, bits, sort.read_places));
+    PP_TRY(sort_copy(call, sort));
     if (uploads) {
         // The core has not followed the ranks through their allocations.
         call->has_pieces = true;
@@ -144,9 +186,7 @@ parprim_status nth_elements(pp_call *call, const pp_nth_args *args)
 {
     const Session &session = Session::enqueuing(call);
     if (suits_enumeration(session, args->n) && args->count <= WriteWanted::Batch::most)
-        return enumerate(
-            session, args->order, args->keys, args->n,
-            WriteWanted{{*args, 0}, args->out, int(pp_type_size(args->order.key_type))});
+        return place_all(session, *args);
     return args->count <= most_places ? search(session, *args) : read_sorted_copy(session, *args);
 }
 

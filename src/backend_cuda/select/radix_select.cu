@@ -91,7 +91,7 @@ PP_DEVICE void for_own_keys(const Key *keys, int64_t length, int block, int bloc
 {
     using Keys = Vector<Key, sizeof(Key) == 1 ? 8 : Vector<Key>::width>;
     const VectorInput<Keys> input(keys, length);
-    for_own_items<batch>(
+    for_each_loaded<batch>(
         input.count, block_threads, block, blocks, [&](int64_t at) { return input.vectors[at]; },
         [&](const Keys &loaded, int64_t at) {
 #pragma unroll

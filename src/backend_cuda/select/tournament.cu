@@ -11,6 +11,7 @@
 // each piece, and the segment's block then takes those lists in place of its keys.
 #include "backend_cuda/common/dispatch.cuh"
 #include "backend_cuda/select/select.cuh"
+#include "backend_cuda/sort/common/entry.cuh"
 
 namespace pp
 {
@@ -18,24 +19,6 @@ namespace
 {
 
 constexpr int most_threads = 1024, most_k = most_threads / 2, loads_in_flight = 16;
-
-template <class Rank>
-struct alignas(2 * sizeof(Rank)) Entry {
-    Rank rank;
-    uint32_t position;
-
-    // It goes after every key, since no key has this position.
-    static PP_DEVICE Entry padding() { return {~Rank(0), UINT32_MAX}; }
-
-    PP_DEVICE bool operator<(Entry other) const
-    {
-        if constexpr (sizeof(Rank) == 4)
-            return (uint64_t(rank) << 32 | position) <
-                   (uint64_t(other.rank) << 32 | other.position);
-        else
-            return (rank < other.rank) | ((rank == other.rank) & (position < other.position));
-    }
-};
 
 // A thread whose keys are read again, and the position of the one that it has entered already.
 struct Contender {
@@ -136,7 +119,7 @@ class Tournament
         using Loaded = decltype(source.load(0));
         constexpr int batch = sizeof(Loaded) <= 4 ? loads_in_flight : 64 / sizeof(Loaded);
         const auto load = [&](int at) { return source.load(at); };
-        for_own_items<batch>(source.length, blockDim.x, 0, 1, load, [&](Loaded loaded, int at) {
+        for_each_loaded<batch>(source.length, blockDim.x, 0, 1, load, [&](Loaded loaded, int at) {
             const Entry<Rank> entry = source.entry(loaded, at);
             second = min(second, max(entry.rank, best.rank));
             if (entry < best)

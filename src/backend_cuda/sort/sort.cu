@@ -6,7 +6,8 @@
 // (block/enumeration.cuh). All others bin their segments by length, as in Hou and others, "Fast
 // segmented sort on GPUs" (2017). A segment goes to a few lanes (network/), to a block (block/) or,
 // if it does not fit on chip, to a sample sort (sample/). The host knows no length, so it launches
-// every step that the array's size leaves possible.
+// every step that the array's size leaves possible. If only a few keys of each segment are wanted,
+// the lanes select those (network/quadratic_selection.cuh).
 #include "backend_cuda/sort/sort.cuh"
 
 #include <optional>
@@ -27,20 +28,22 @@ namespace
 constexpr int64_t most_items = 16'000'000'000;
 static_assert(most_items / longest_in_list(on_chip_lists - 2) >> OnChipSegment::piece_bits == 0);
 
+bool selects_from(const Arrays &arrays, int list)
+{
+    return suits_quadratic_selection(arrays, longest_in_list(list));
+}
+
 // `arrays` has its members set from `in_keys` to `value_size`.
 Sort describe(pp_call *call, Arrays arrays, pp_sort_order order, int64_t n,
               const pp_segments &segments = {})
 {
     Session &session = Session::enqueuing(call);
-    arrays.key_size = pp_type_size(order.key_type);
+    arrays.set_order(order);
     arrays.is_in_place = arrays.in_keys == arrays.out_keys && arrays.in_values == arrays.out_values;
-    arrays.is_float = pp_is_float(order.key_type) && !pp_is_half(order.key_type);
-    arrays.half_infinity = pp_half_infinity(order.key_type);
-    arrays.flip = pp_rank_flip(order.key_type, order.descending);
     if (segments.count)
         arrays.offsets = {segments.offsets, segments.count, segments.type, segments.base};
     Sort sort = {session, arrays, n};
-    sort.first_list = arrays.keys_are_words() ? 2 : 1;
+    sort.first_list = arrays.keys_are_words() || selects_from(arrays, 1) ? 2 : 1;
     sort.last_list = last_list(session, arrays);
     sort.lists.longest_on_chip = longest_in_list(sort.last_list);
     return sort;
@@ -128,9 +131,11 @@ class BinnedSort
             sort.validated = *validation;
             PP_TRY(sort_short_segments(sort));
             if (sort.most_segments[0])
-                PP_TRY(sort_subwarp_segments(sort));
-            if (sort.most_segments[1] && sort.arrays.keys_are_words())
-                PP_TRY(sort_word_segments(sort, 1));
+                PP_TRY(selects_from(sort.arrays, 0) ? select_from_segments(sort, 0)
+                                                    : sort_subwarp_segments(sort));
+            if (sort.most_segments[1] && sort.first_list > 1)
+                PP_TRY(selects_from(sort.arrays, 1) ? select_from_segments(sort, 1)
+                                                    : sort_word_segments(sort, 1));
             if (sample_sort && sort.arrays.keys_are_words())
                 PP_TRY(sort_word_segments(sort, sort.last_list));
         }
@@ -223,9 +228,10 @@ parprim_status sort_copy(pp_call *call, const SortedCopy &copy)
                            copy.index.data, is_whole ? 0 : copy.k, copy.index.base,
                            copy.index.size};
     Sort sort = describe(call, arrays, copy.order, copy.n, copy.segments);
+    sort.arrays.read_places = copy.read_places;
     if (!copy.segments.count && copy.out_keys != copy.keys &&
         suits_enumeration(sort.session, copy.n))
-        return sort_by_enumeration(sort, copy.order);
+        return sort_by_enumeration(sort);
     return sort_directly(sort, copy.segments);
 }
 

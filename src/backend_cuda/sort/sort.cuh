@@ -1,6 +1,7 @@
 // What the sorts offer to other families, beside their slots.
 #pragma once
 
+#include "backend_cuda/sort/common/read_places.cuh"
 #include "core/backend.h"
 
 namespace pp
@@ -17,6 +18,7 @@ struct SortedCopy {
     pp_positions index;
     pp_segments segments;
     const void *values; // null, or what goes out for each key in place of its position
+    ReadPlaces read_places;
 };
 
 // It writes the outputs only once nothing can fail.

@@ -322,6 +322,84 @@ Test(select_cuda_methods, places_share_their_passes)
     }
 }
 
+/* The lengths and the values of k lie on either side of each limit. A key with the greatest rank,
+ * as these distributions have, must not be taken for an empty cell. */
+Test(select_cuda_methods, a_few_keys_of_short_segments_are_selected)
+{
+    enum { SEGMENTS = 1500 };
+    static const int64_t ks[] = {1, 2, 3, 4, 5, 8, 9, 16, 17, 24, 25, 32, 33, 64, 65, 7, 12};
+    static const int64_t lengths[] = {65, 128, 287, 288, 289, 300, 512, 1025, 1151, 1152, 1153};
+    static const parprim_type types[] = {PARPRIM_F32, PARPRIM_U64, PARPRIM_BF16,
+                                         PARPRIM_U32, PARPRIM_F64, PARPRIM_I8};
+    static const distribution data[] = {UNIFORM, SPECIALS, FEW_DISTINCT, ALL_EQUAL, REVERSED};
+    static const array_role omitted[] = {0, SECOND_OUTPUT, 0, OUTPUT, 0, 0, SECOND_OUTPUT};
+    static int64_t offsets[SEGMENTS + 1];
+    for (int s = 0; s < SEGMENTS; s++)
+        offsets[s + 1] = offsets[s] + (s % 10   ? s % 71
+                                       : s % 20 ? s % 293
+                                                : lengths[s % COUNT(lengths)]);
+    for (int i = 0; i < by_size(1, 6, 12) * COUNT(ks); i++) {
+        test_case c =
+            any_case(CALL_segmented_partial_sort, types[i % COUNT(types)], offsets[SEGMENTS]);
+        c.offsets = offsets;
+        c.n_segments = SEGMENTS;
+        c.n_other = ks[i % COUNT(ks)];
+        c.data = data[i % COUNT(data)];
+        c.omitted = omitted[i % COUNT(omitted)];
+        check(c);
+        if (c.n_other <= 24)
+            expect_method("quadratic selection");
+    }
+}
+
+/* One other key, first, last or at the edge of a block's share, sends them through the levels. The
+ * k-th place then cuts a bucket of equal keys. Zeros tie, and each keeps its sign. */
+Test(select_cuda_methods, equal_keys_are_only_read)
+{
+    enum { N = 2 * MI + 77 };
+    static const int64_t others[] = {-1, 0, N - 1, 2047, 2048, N / 2};
+    double *const keys = malloc(N * sizeof *keys);
+    for (int i = 0; i < by_size(3, 2 * COUNT(others), 2 * COUNT(others)); i++) {
+        for (int64_t j = 0; j < N; j++)
+            keys[j] = j == others[i % COUNT(others)] ? -1
+                      : i >= COUNT(others)           ? 5
+                      : j % 3                        ? 0.0
+                                                     : -0.0;
+        test_case c = with_keys(selection(CALL_partial_sort, PARPRIM_F64, N, N / 3 + i), keys);
+        c.omitted = i % 2 ? SECOND_OUTPUT : 0;
+        check(c);
+        expect_method("equality bucket");
+        check(with_keys(any_case(CALL_argsort, PARPRIM_F64, N), keys));
+    }
+    test_case wide = with_keys(any_case(CALL_sort_by_key, PARPRIM_F64, N), keys);
+    wide.value_size = 12;
+    for (int64_t j = 0; j < N; j++)
+        keys[j] = j % 3 ? 0.0 : -0.0;
+    check(wide);
+    free(keys);
+}
+
+/* Keys of 64 MiB are sorted only where they are read. */
+Test(select_cuda_methods, many_ranks_take_a_part_of_a_sort)
+{
+    static const struct {
+        parprim_type type;
+        distribution data;
+        int64_t n, ranks;
+    } rows[] = {
+        {PARPRIM_F64, UNIFORM, 8 * MI + 5, 99},       {PARPRIM_U64, ALL_EQUAL, 8 * MI, 7},
+        {PARPRIM_I64, FEW_DISTINCT, 8 * MI + 1, 999}, {PARPRIM_F64, SPECIALS, 8 * MI + 9, 4096},
+        {PARPRIM_F32, ALL_EQUAL, 16 * MI + 3, 99},    {PARPRIM_I8, UNIFORM, 64 * MI + 1, 99},
+    };
+    require_time();
+    for (int i = 0; i < COUNT(rows); i++) {
+        test_case c = selection(CALL_nth_elements, rows[i].type, rows[i].n, rows[i].ranks);
+        c.data = rows[i].data;
+        check(c);
+        expect_method("sorted copy");
+    }
+}
+
 /* The first keys all belong to a few threads, and each is less than the one before. So those
  * threads read their keys again, and the block fills time after time. */
 Test(select_cuda_methods, a_few_threads_hold_all_the_first_keys)

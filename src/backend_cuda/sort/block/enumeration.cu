@@ -11,22 +11,16 @@ struct WriteSorted {
 
     PP_DEVICE void operator()(uint64_t key, int position, int place) const
     {
-        if (warp_id() || place >= arrays.destination_of(0).room)
-            return;
-        if (arrays.out_keys)
-            store_bits(arrays.out_keys, arrays.key_size, place, key);
-        if (arrays.value_size)
-            store_bits(arrays.out_values, arrays.value_size, place,
-                       arrays.in_values ? load_bits(arrays.in_values, arrays.value_size, position)
-                                        : position + arrays.index_base);
+        if (warp_id() == 0 && place < arrays.destination_of(0).room)
+            arrays.write_item(place, position, key);
     }
 };
 
 } // namespace
 
-parprim_status sort_by_enumeration(const Sort &sort, pp_sort_order order)
+parprim_status sort_by_enumeration(const Sort &sort)
 {
-    return enumerate(sort.session, order, sort.arrays.in_keys, sort.n, WriteSorted{sort.arrays});
+    return enumerate(sort.session, sort.arrays, sort.n, WriteSorted{sort.arrays});
 }
 
 } // namespace pp

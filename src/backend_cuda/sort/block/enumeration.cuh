@@ -20,7 +20,7 @@ inline bool suits_enumeration(const Session &session, int64_t n)
 }
 
 // For a flat array, and outputs that overlap no input.
-parprim_status sort_by_enumeration(const Sort &sort, pp_sort_order order);
+parprim_status sort_by_enumeration(const Sort &sort);
 
 // How many of a warp's worth of ranks pass the test.
 template <class Rank, class Test>
@@ -72,23 +72,19 @@ __global__ void __launch_bounds__(enumerating_threads)
         take(key, position, places[lane_id()]);
 }
 
-// It is static because each source file has its own `launch`.
+// Only the input's keys and their order matter in `arrays`. It is static because each source file
+// has its own `launch`.
 template <class Take>
-static parprim_status enumerate(const Session &session, pp_sort_order order, const void *keys,
-                                int n, const Take &take)
+static parprim_status enumerate(const Session &session, const Arrays &arrays, int n,
+                                const Take &take)
 {
     pp_note_method(session.call, "enumeration");
-    const parprim_type type = order.key_type;
-    const Grid grid = {ceil_div(n, warp_size), enumerating_threads};
-    const auto run = [&](auto rank) {
+    return with_held_key(arrays, [&](auto rank) {
         using Rank = decltype(rank);
-        const KeyOrder<Rank> ranking = {Rank(pp_rank_flip(type, order.descending)),
-                                        pp_is_float(type) && !pp_is_half(type),
-                                        uint16_t(pp_half_infinity(type))};
-        return launch(session, enumeration_kernel<Rank, Take>, grid, keys, pp_type_size(type), n,
-                      ranking, take);
-    };
-    return pp_type_size(type) == 8 ? run(uint64_t()) : run(uint32_t());
+        return launch(session, enumeration_kernel<Rank, Take>,
+                      {ceil_div(n, warp_size), enumerating_threads}, arrays.in_keys,
+                      arrays.key_size, n, arrays.order<Rank>(), take);
+    });
 }
 
 } // namespace pp

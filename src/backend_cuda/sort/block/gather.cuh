@@ -94,13 +94,10 @@ struct ItemArray {
     const void *items;
     int item_size;
 
-    // Hides the sum from the optimizer, which would otherwise make it again for every item.
     PP_DEVICE ItemArray from(int64_t first) const
     {
-        const char *start = static_cast<const char *>(items) + first * item_size;
-        asm("" : "+l"(start));
-        __builtin_assume(__isGlobal(start));
-        return {start, item_size};
+        return {keep_global_in_register(static_cast<const char *>(items) + first * item_size),
+                item_size};
     }
 
     // Starts to copy item offsets[i] to the tile's item at + 32 i, for each i that exists.

@@ -6,6 +6,7 @@
 
 #include "backend_cuda/common/validate_offsets.cuh"
 #include "backend_cuda/device/key_order.cuh"
+#include "backend_cuda/sort/common/read_places.cuh"
 
 namespace pp
 {
@@ -33,10 +34,19 @@ struct Arrays {
     uint16_t half_infinity;   // 0 unless the keys are halves
     uint64_t flip;
     Offsets offsets;
+    ReadPlaces read_places;
     void *keys[2], *values[2];
 
+    void set_order(pp_sort_order order)
+    {
+        key_size = pp_type_size(order.key_type);
+        is_float = pp_is_float(order.key_type) && !pp_is_half(order.key_type);
+        half_infinity = pp_half_infinity(order.key_type);
+        flip = pp_rank_flip(order.key_type, order.descending);
+    }
+
     template <class Key>
-    PP_DEVICE KeyOrder<Key> order() const
+    PP_HOST_DEVICE KeyOrder<Key> order() const
     {
         return {typename KeyOrder<Key>::Rank(flip), is_float, half_infinity};
     }
@@ -63,6 +73,17 @@ struct Arrays {
     PP_DEVICE Destination destination_of(int64_t id) const
     {
         return k ? Destination{id * k, k} : Destination{id, INT64_MAX};
+    }
+
+    // Writes the input's item at `position`, whose key is at hand, to a place in the output.
+    PP_DEVICE void write_item(int64_t place, int64_t position, uint64_t key) const
+    {
+        if (out_keys)
+            store_bits(out_keys, key_size, place, key);
+        if (value_size)
+            store_bits(out_values, value_size, place,
+                       in_values ? load_bits(in_values, value_size, position)
+                                 : position + index_base);
     }
 };
 
@@ -157,6 +178,7 @@ PP_DEVICE void record(unsigned *log, Method method)
 // They start zeroed.
 struct alignas(16) Counters {
     unsigned long long segments[on_chip_lists], oversized_buckets;
+    unsigned has_unequal_keys, compared_blocks;
     struct Level {
         unsigned long long large_segments, buckets, tiles, table_entries;
     } levels[most_levels];
@@ -229,6 +251,14 @@ struct Sort {
     ValidatedOffsets validated; // once that has been launched. A flat array has no offsets
     void *spare_values;         // null, or room that the sort need not take itself
 
+    // A multiprocessor divides its memory anew only once it is idle. So a kernel that starts early
+    // keeps the smaller shared memory of the one before, and its last blocks take a second wave.
+    Start start_of_list_0() const
+    {
+        constexpr int64_t least_worth_waiting = 4 << 20;
+        return n < least_worth_waiting ? Start::early : Start::in_order;
+    }
+
     void arrange_work_arrays(Layout &layout)
     {
         const size_t key_bytes = n * arrays.key_size, value_bytes = n * arrays.value_size;
@@ -245,6 +275,10 @@ struct Sort {
 parprim_status sort_short_segments(const Sort &sort);
 // Sorts list 0.
 parprim_status sort_subwarp_segments(const Sort &sort);
+// Whether a partial sort's k is so small that it pays to select from the short segments, from list
+// 0 or from list 1. `longest` tells which.
+bool suits_quadratic_selection(const Arrays &arrays, int longest);
+parprim_status select_from_segments(const Sort &sort, int list);
 // Where the keys are words: sorts a list, right after list 0, or a whole array that fits on chip.
 parprim_status sort_word_segments(const Sort &sort, int list);
 parprim_status sort_words_in_one_block(const Sort &sort);

@@ -2,8 +2,10 @@
 // Hou and others, "Fast segmented sort on GPUs" (2017).
 //
 // A warp takes a batch of neighbouring segments, and sorts the short ones class by class, by
-// networks in registers, while their cache lines are near.
+// networks in registers, while their cache lines are near. If only a few keys of each are wanted,
+// it selects those instead.
 #include "backend_cuda/sort/network/on_chip_sort.cuh"
+#include "backend_cuda/sort/network/quadratic_selection.cuh"
 
 namespace pp
 {
@@ -15,43 +17,115 @@ constexpr int block_warps = 4, block_threads = block_warps * warp_size;
 constexpr int most_rounds = 4;
 constexpr int widest_value = 8;
 
-template <class Items>
-struct WarpMemory {
-    alignas(16) uint32_t cells[warp_words<Items, 8, 8>(widest_value)];
-    OnChipSegment batch[most_rounds * warp_size], chosen[most_rounds * warp_size];
+// A warp's short segments.
+struct Batch {
+    OnChipSegment *segments, *chosen; // in shared memory
+    int rounds;
+    uint64_t own_lengths; // bit k: this lane has one of k + 1 items
+
+    // Calls visit in each team of Lanes threads, with the segments that are longer than Shorter and
+    // no longer than Longest. A team that is left over gets an empty one.
+    template <int Shorter, int Longest, int Lanes, class Visit>
+    PP_DEVICE void for_class(Visit visit) const
+    {
+        if (!__any_sync(all_lanes, own_lengths << (64 - Longest) >> (64 - Longest + Shorter) != 0))
+            return;
+
+        int count = 0;
+        __syncwarp();
+#pragma unroll 1
+        for (int round = 0; round < rounds; round++) {
+            const OnChipSegment segment = segments[round * warp_size + lane_id()];
+            const bool belongs = segment.length() > Shorter && segment.length() <= Longest;
+            const unsigned members = __ballot_sync(all_lanes, belongs);
+            if (belongs)
+                chosen[count + __popc(members & lanes_below(lane_id()))] = segment;
+            count += __popc(members);
+        }
+        __syncwarp();
+#pragma unroll 1
+        for (int first = 0; first < count; first += warp_size / Lanes) {
+            const int own = first + lane_id() / Lanes;
+            visit(own < count ? chosen[own] : OnChipSegment{});
+        }
+    }
 };
 
-// Sorts the segments of the batch that are longer than Shorter and fit Lanes threads of N cells.
-template <class Items, int Shorter, int Lanes, int N>
-PP_DEVICE void sort_class(const Arrays &arrays, WarpMemory<Items> &memory, int rounds,
-                          uint64_t own_lengths)
-{
-    static_assert(warp_words<Items, Lanes, N>(widest_value) * sizeof(uint32_t) <=
-                  sizeof(memory.cells));
-    if (!__any_sync(all_lanes, own_lengths << (64 - Lanes * N) >> (64 - Lanes * N + Shorter) != 0))
-        return;
+// ---- The two methods. Each is a warp's shared memory. ----
 
-    int count = 0;
-    __syncwarp();
-#pragma unroll 1
-    for (int round = 0; round < rounds; round++) {
-        const OnChipSegment segment = memory.batch[round * warp_size + lane_id()];
-        const bool belongs = segment.length() > Shorter && segment.length() <= Lanes * N;
-        const unsigned members = __ballot_sync(all_lanes, belongs);
-        if (belongs)
-            memory.chosen[count + __popc(members & lanes_below(lane_id()))] = segment;
-        count += __popc(members);
-    }
-    __syncwarp();
-#pragma unroll 1
-    for (int first = 0; first < count; first += warp_size / Lanes) {
-        const int own = first + lane_id() / Lanes;
-        sort_on_chip<Items, Team<Lanes>, N>(
-            arrays, own < count ? memory.chosen[own] : OnChipSegment{}, memory.cells);
-    }
-}
+template <class Items>
+struct Networks {
+    static constexpr int resident_blocks =
+        Items::bare ? std::min(12, most_resident_threads / block_threads) : 8;
 
-// Keeps the short segments in `batch`. Bit k of the result: this lane has one of k + 1 items.
+    alignas(16) uint32_t cells[warp_words<Items, 8, 8>(widest_value)];
+
+    static PP_DEVICE Arrays specialise(const Arrays &arrays) { return Items::specialise(arrays); }
+
+    template <int Shorter, int Lanes, int N>
+    PP_DEVICE void sort_class(const Arrays &arrays, const Batch &batch)
+    {
+        static_assert(warp_words<Items, Lanes, N>(widest_value) * sizeof(uint32_t) <=
+                      sizeof(cells));
+        batch.for_class<Shorter, Lanes * N, Lanes>([&](OnChipSegment segment) {
+            sort_on_chip<Items, Team<Lanes>, N>(arrays, segment, cells);
+        });
+    }
+
+    PP_DEVICE void run(const Arrays &arrays, const Batch &batch)
+    {
+        sort_class<0, 2, 2>(arrays, batch);
+        sort_class<4, 4, 2>(arrays, batch);
+        sort_class<8, 4, 4>(arrays, batch);
+        sort_class<16, 4, 6>(arrays, batch);
+        sort_class<24, 8, 4>(arrays, batch);
+        sort_class<32, 8, 6>(arrays, batch);
+        sort_class<48, 8, 8>(arrays, batch);
+        static_assert(8 * 8 == longest_short_segment);
+    }
+};
+
+template <class Rank>
+union Selections {
+    static constexpr int resident_blocks = 8, column_length = 16;
+
+    Column<Rank, column_length> columns[warp_size];
+    Networks<Items<Rank, false, false>> networks;
+
+    static PP_DEVICE Arrays specialise(const Arrays &arrays) { return arrays; }
+
+    template <int Shorter, int Longest, int Lanes>
+    PP_DEVICE void select_class(const Arrays &arrays, const Batch &batch)
+    {
+        static_assert(Longest <= Lanes * column_length);
+        batch.for_class<Shorter, Longest, Lanes>([&](OnChipSegment segment) {
+            QuadraticSelection<Rank, Lanes, column_length>(
+                arrays, segment, arrays.start_of(segment.id()), columns[lane_id()])
+                .write_first();
+        });
+    }
+
+    PP_DEVICE void run(const Arrays &arrays, const Batch &batch)
+    {
+        // One or two lanes write parts of sectors, so they select only up to a quarter of a class.
+        if (arrays.k <= 2) {
+            select_class<0, 8, 1>(arrays, batch);
+        } else {
+            networks.template sort_class<0, 2, 2>(arrays, batch);
+            networks.template sort_class<4, 4, 2>(arrays, batch);
+        }
+        if (arrays.k <= 4)
+            select_class<8, 16, 2>(arrays, batch);
+        else
+            networks.template sort_class<8, 4, 4>(arrays, batch);
+        select_class<16, 32, 2>(arrays, batch);
+        select_class<32, longest_short_segment, 4>(arrays, batch);
+    }
+};
+
+// ---- The kernel ----
+
+// Keeps the short segments in `batch`, and returns this lane's lengths as Batch has them.
 PP_DEVICE uint64_t take_batch(const Arrays &arrays, const Lists &lists, int64_t first, int rounds,
                               OnChipSegment *batch)
 {
@@ -101,16 +175,18 @@ PP_DEVICE void prefetch_batch(const Arrays &arrays, int64_t begin, int64_t end)
                        (end - begin) * arrays.value_size);
 }
 
-template <class Items>
-__global__ void __launch_bounds__(block_threads,
-                                  Items::bare ? std::min(12, most_resident_threads / block_threads)
-                                              : 8)
+template <class Method>
+__global__ void __launch_bounds__(block_threads, Method::resident_blocks)
     short_segments_kernel(const Arrays given, const Lists lists, const ValidatedOffsets validation,
                           int rounds)
 {
-    const Arrays arrays = Items::specialise(given);
-    __shared__ WarpMemory<Items> memories[block_warps];
-    WarpMemory<Items> &memory = memories[warp_id()];
+    struct WarpMemory {
+        Method method;
+        OnChipSegment batch[most_rounds * warp_size], chosen[most_rounds * warp_size];
+    };
+    const Arrays arrays = Method::specialise(given);
+    __shared__ WarpMemory memories[block_warps];
+    WarpMemory &memory = memories[warp_id()];
     await_previous_kernel();
     if (!validation.passed_or_report())
         return;
@@ -121,14 +197,7 @@ __global__ void __launch_bounds__(block_threads,
         prefetch_batch(
             arrays, arrays.start_of(memory.batch[0].id()),
             validation.offsets[min(first + rounds * warp_size, validation.offsets.count)]);
-    sort_class<Items, 0, 2, 2>(arrays, memory, rounds, present);
-    sort_class<Items, 4, 4, 2>(arrays, memory, rounds, present);
-    sort_class<Items, 8, 4, 4>(arrays, memory, rounds, present);
-    sort_class<Items, 16, 4, 6>(arrays, memory, rounds, present);
-    sort_class<Items, 24, 8, 4>(arrays, memory, rounds, present);
-    sort_class<Items, 32, 8, 6>(arrays, memory, rounds, present);
-    sort_class<Items, 48, 8, 8>(arrays, memory, rounds, present);
-    static_assert(8 * 8 == longest_short_segment);
+    memory.method.run(arrays, {memory.batch, memory.chosen, rounds, present});
 }
 
 } // namespace
@@ -144,9 +213,17 @@ parprim_status sort_short_segments(const Sort &sort)
         validation.offsets.count / (wanted_blocks * block_threads), 1, most_rounds);
     const Grid grid = {ceil_div(validation.offsets.count, rounds * block_threads), block_threads,
                        Start::early};
+    const auto run = [&](auto kernel) {
+        return launch(sort.session, kernel, grid, sort.arrays, sort.lists, validation, rounds);
+    };
+    if (suits_quadratic_selection(sort.arrays, longest_short_segment)) {
+        pp_note_method(sort.session.call, "quadratic selection");
+        return with_held_key(sort.arrays, [&](auto rank) {
+            return run(short_segments_kernel<Selections<decltype(rank)>>);
+        });
+    }
     return with_items(sort.arrays, [&](auto items) {
-        return launch(sort.session, short_segments_kernel<decltype(items)>, grid, sort.arrays,
-                      sort.lists, validation, rounds);
+        return run(short_segments_kernel<Networks<decltype(items)>>);
     });
 }
 

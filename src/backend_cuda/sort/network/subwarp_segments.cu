@@ -48,7 +48,8 @@ parprim_status sort_subwarp_segments(const Sort &sort)
 {
     return with_items(sort.arrays, [&](auto items) {
         const auto kernel = subwarp_segments_kernel<decltype(items)>;
-        Grid grid = {ceil_div(sort.most_segments[0], block_segments), block_threads, Start::early,
+        Grid grid = {ceil_div(sort.most_segments[0], block_segments), block_threads,
+                     sort.start_of_list_0(),
                      block_warps * words_per_warp<decltype(items)>(sort.arrays) * sizeof(uint32_t)};
         PP_TRY(fit_to_gpu(sort.session, kernel, grid));
         return launch(sort.session, kernel, grid, sort.arrays, sort.lists.segments[0],

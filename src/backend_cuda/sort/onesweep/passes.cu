@@ -7,6 +7,7 @@
 // once.
 #include "backend_cuda/sort/onesweep/onesweep.cuh"
 
+#include "backend_cuda/common/batches.cuh"
 #include "backend_cuda/sort/onesweep/tile.cuh"
 
 namespace pp
@@ -126,24 +127,25 @@ struct TilePass {
 
     using WindowBuckets = Packed<Shape::windows, bucket_bits>;
 
-    template <class Tile>
+    template <bool IsCut, class Tile>
     PP_DEVICE void write_keys(const Tile &tile, WindowBuckets &buckets) const
     {
         const Arrays &arrays = sort.arrays;
         void *const dst = is_last() ? arrays.out_keys : arrays.keys_at<char>(!from_spare(), 0);
         tile.with_stored_key(arrays.key_size, [&](auto type) {
-            tile.write(static_cast<decltype(type) *>(dst), !Shape::has_values || dst, room(),
-                       [&](int i, int cell, uint32_t &bucket) {
-                           const uint32_t key = Shape::shared().keys[cell];
-                           bucket = tile.digit_of(key, digit);
-                           if constexpr (Shape::has_values)
-                               buckets.set(i, bucket);
-                           return Tile::template stored_key<decltype(type)>(key);
-                       });
+            tile.template write<IsCut>(static_cast<decltype(type) *>(dst),
+                                       !Shape::has_values || dst, room(),
+                                       [&](int i, int cell, uint32_t &bucket) {
+                                           const uint32_t key = Shape::shared().keys[cell];
+                                           bucket = tile.digit_of(key, digit);
+                                           if constexpr (Shape::has_values)
+                                               buckets.set(i, bucket);
+                                           return Tile::template stored_key<decltype(type)>(key);
+                                       });
         });
     }
 
-    template <class Tile>
+    template <bool IsCut, class Tile>
     PP_DEVICE void write_values(const Tile &tile, const HeldValue (&values)[Shape::items],
                                 const WindowBuckets &buckets) const
     {
@@ -153,15 +155,15 @@ struct TilePass {
         const Arrays &arrays = sort.arrays;
         void *const dst = is_last() ? arrays.out_values : arrays.values_at<char>(!from_spare(), 0);
         with_stored<HeldValue>(arrays.value_size, [&](auto type) {
-            tile.write(static_cast<decltype(type) *>(dst), true, room(),
-                       [&](int i, int cell, uint32_t &bucket) {
-                           bucket = buckets[i];
-                           return Shape::shared().values[cell];
-                       });
+            tile.template write<IsCut>(static_cast<decltype(type) *>(dst), true, room(),
+                                       [&](int i, int cell, uint32_t &bucket) {
+                                           bucket = buckets[i];
+                                           return Shape::shared().values[cell];
+                                       });
         });
     }
 
-    template <bool Full, class RankOf>
+    template <bool Full, bool IsCut, class RankOf>
     PP_DEVICE void move(RankOf rank_of) const
     {
         OnesweepTile<Shape, RankOf, Full> tile(rank_of, count());
@@ -185,9 +187,9 @@ struct TilePass {
             load_values(tile, values);
         __syncthreads();
         WindowBuckets buckets;
-        write_keys(tile, buckets);
+        write_keys<IsCut>(tile, buckets);
         if constexpr (Shape::has_values)
-            write_values(tile, values, buckets);
+            write_values<IsCut>(tile, values, buckets);
         else
             prefetch_keys();
     }
@@ -195,23 +197,17 @@ struct TilePass {
     // Without a source, items are their indices.
     PP_DEVICE void copy_items(void *out, const void *in, int size) const
     {
-        constexpr int batch = 8;
-        const uint32_t end = out ? min(first() + count(), sort.wanted) : 0;
+        const uint32_t start = first();
+        const int wanted = out ? min(count(), int(sort.wanted - start)) : 0;
         with_width(size, [&](auto type) {
-#pragma unroll 1
-            for (uint32_t at = first() + threadIdx.x; at < end; at += batch * Shape::threads) {
-                decltype(type) items[batch];
-#pragma unroll
-                for (int i = 0; i < batch; i++) {
-                    const uint32_t own = min(at + i * Shape::threads, end - 1);
-                    items[i] = in ? static_cast<const decltype(type) *>(in)[own]
-                                  : sort.arrays.index_base + own;
-                }
-#pragma unroll
-                for (int i = 0; i < batch; i++)
-                    if (at + i * Shape::threads < end)
-                        static_cast<decltype(type) *>(out)[at + i * Shape::threads] = items[i];
-            }
+            using Item = decltype(type);
+            for_each_loaded<8>(
+                wanted, Shape::threads, 0, 1,
+                [&](int i) {
+                    return in ? static_cast<const Item *>(in)[start + i]
+                              : Item(sort.arrays.index_base + start + i);
+                },
+                [&](Item item, int i) { static_cast<Item *>(out)[start + i] = item; });
         });
     }
 
@@ -258,16 +254,19 @@ __global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
     const TilePass<Shape> tile = {sort, pass, plan.passes, plan.digits[pass]};
     if (pass >= tile.passes)
         return;
-    if (!Shape::has_values && plan.fills)
-        return tile.fill();
-    if (tile.digit == no_digit)
-        return tile.copy();
+    if (const bool fills = !Shape::has_values && plan.fills; fills || tile.digit == no_digit) {
+        if (sort.arrays.read_places.meet(tile.first(), tile.count()))
+            fills ? tile.fill() : tile.copy();
+        return;
+    }
     sort.arrays.order<uint32_t>().with_rank_unless_half([&](auto rank_of) {
         if constexpr (Shape::length > ShortTile<NoValue>::length) {
-            if (tile.count() == Shape::length && tile.room() == sort.n)
-                return tile.template move<true>(rank_of);
+            // Testing each place would slow a whole sort by 1%.
+            if (tile.count() == Shape::length)
+                return tile.room() == sort.n ? tile.template move<true, false>(rank_of)
+                                             : tile.template move<true, true>(rank_of);
         }
-        tile.template move<false>(rank_of);
+        tile.template move<false, true>(rank_of);
     });
 }
 

@@ -90,11 +90,11 @@ class OnesweepTile
     }
 
     // Writes the grouped tile: item_at(i, cell, bucket) gives a cell's item and sets its bucket.
-    // Unless the tile is `Full`, no place from `room` on is written.
+    // If the output `IsCut`, no place from `room` on is written.
     //
     // A write of part of a sector costs several whole ones. So the warps' windows overlap, and each
     // writes the sectors that start in its first `step` cells.
-    template <class T, class ItemAt>
+    template <bool IsCut, class T, class ItemAt>
     PP_DEVICE void write(T *dst, bool is_wanted, uint32_t room, ItemAt item_at) const
     {
         const int first_cell = opaque(warp_id() * Shape::step + lane_id() - Shape::overlap);
@@ -110,7 +110,7 @@ class OnesweepTile
             uint32_t bucket;
             const T item = item_at(i, exists ? cell : 0, bucket);
             const uint32_t place = Shape::shared().offsets[bucket] + cell;
-            if (exists && is_wanted && (Full || place < room) &&
+            if (exists && is_wanted && (!IsCut || place < room) &&
                 lane_id() - (place + phase) % (Shape::overlap + 1) < Shape::step)
                 dst[place] = item;
         }

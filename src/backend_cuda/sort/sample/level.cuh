@@ -23,6 +23,7 @@ struct ListedTile {
 struct Level {
     int number, tile_length;
     bool works_in_output;
+    ReadPlaces read_places;
     Counters::Level *counts;
     const LargeSegment *large_segments;
     SplitSegment *segments;
@@ -57,7 +58,10 @@ struct Level {
                            segment.tiles, segment.tiles};
         else if (bucket.is_equal && !writes_spare() && works_in_output)
             bucket.length = 0;
-        if (bucket.destination.room <= 0)
+        // Equal keys keep their order, so those past the k-th can be dropped too.
+        if (bucket.is_equal || bucket.destination.room <= 0)
+            bucket.length = max(min(bucket.length, bucket.destination.room), int64_t(0));
+        if (bucket.length && !read_places.meet(bucket.start, bucket.length))
             bucket.length = 0;
         return bucket;
     }
@@ -93,6 +97,10 @@ struct Sampling {
 
 // Describes the level's segments and tiles, and chooses the splitters.
 parprim_status choose_splitters(const Sort &sort, const Sampling &sampling, int64_t most_segments);
+
+// If all keys of a flat sort are equal, writes its outputs and empties its first level. It comes
+// between that level's splitters and its tiles.
+parprim_status finish_equal_keys(const Sort &sort, const Level &first_level);
 
 // Groups each tile by bucket, and fills in the tables and the buckets' starts.
 parprim_status partition_tiles(const Sort &sort, const Level &level, int64_t most_tiles);

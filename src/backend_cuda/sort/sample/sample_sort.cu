@@ -20,6 +20,8 @@ namespace
 {
 
 constexpr int list_threads = 128;
+// Below this, the levels move equal keys about as quickly as another kernel could compare them.
+constexpr int64_t least_compared = 1 << 20;
 
 // For whole warps, whose lanes have neighbouring buckets. Joins as many as fit `room` items into
 // the first of them, which is possible since their runs are neighbours in every tile. A block's
@@ -60,7 +62,6 @@ __global__ void list_buckets_kernel(const Level level, const Lists lists, int fi
         buckets[id] = bucket;
     if (bucket.is_equal && length) {
         record(log, equality_bucket);
-        length = min(length, bucket.destination.room);
     } else if (length > lists.longest_on_chip) {
         record(log, oversized_bucket);
         oversized[atomicAdd(&lists.counters->oversized_buckets, 1)] = id;
@@ -172,6 +173,7 @@ void SampleSort::arrange(Layout &layout)
         levels[number] = {number,
                           tile_length,
                           !sort.arrays.k,
+                          sort.arrays.read_places,
                           lists.counters->levels + number,
                           lists.large_segments[number],
                           layout.add<SplitSegment>(most.segments),
@@ -195,6 +197,8 @@ parprim_status SampleSort::run() const
                                    !is_first,      is_first && is_flat ? sort.n : 0,
                                    fanout,         (seed * most_levels + number) << 13};
         PP_TRY(choose_splitters(sort, sampling, bounds[number].segments));
+        if (is_first && is_flat && !sort.arrays.is_in_place && sort.n >= least_compared)
+            PP_TRY(finish_equal_keys(sort, levels[number]));
         PP_TRY(partition_tiles(sort, levels[number], bounds[number].tiles));
     }
     PP_TRY(launch(sort.session, list_buckets_kernel,

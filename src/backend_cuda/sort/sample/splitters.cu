@@ -74,7 +74,7 @@ PP_DEVICE void walk_segment(const Arrays &arrays, const Sampling &job, uint32_t 
     }
     int64_t place = places[next_sample];
     for_each_batch(sample, runs, tile_length, segment.items.length, [&](const RunBatch &batch) {
-        const int64_t end = batch.first_item + batch.items;
+        const int64_t end = min(batch.first_item + batch.items, segment.items.length);
         const int64_t origin = runs.origin + int64_t(batch.first_run) * tile_length;
         for (; next_sample < sample.length && place < end; place = places[next_sample]) {
             const int item = place - batch.first_item;

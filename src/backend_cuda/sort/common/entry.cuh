@@ -1,0 +1,28 @@
+// A key's rank and its position. No two keys tie in the order of their entries, which is that of a
+// stable sort.
+#pragma once
+
+#include "backend_cuda/device/prelude.cuh"
+
+namespace pp
+{
+
+template <class Rank>
+struct alignas(2 * sizeof(Rank)) Entry {
+    Rank rank;
+    uint32_t position;
+
+    // It goes after every key, since no key has this position.
+    static PP_DEVICE Entry padding() { return {~Rank(0), UINT32_MAX}; }
+
+    PP_DEVICE bool operator<(Entry other) const
+    {
+        if constexpr (sizeof(Rank) == 4)
+            return (uint64_t(rank) << 32 | position) <
+                   (uint64_t(other.rank) << 32 | other.position);
+        else
+            return (rank < other.rank) | ((rank == other.rank) & (position < other.position));
+    }
+};
+
+} // namespace pp
