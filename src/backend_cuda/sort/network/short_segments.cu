@@ -131,13 +131,19 @@ PP_DEVICE uint64_t take_batch(const Arrays &arrays, const Lists &lists, int64_t 
 {
     const Offsets &offsets = arrays.offsets;
     int64_t starts[most_rounds], ends[most_rounds];
+    // With no branch between them, the loads are all in flight together. Valid offsets have no
+    // sign.
+    const auto load = [&](auto type) {
+        const auto *const data = static_cast<const decltype(type) *>(offsets.data);
 #pragma unroll
-    for (int round = 0; round < most_rounds; round++) {
-        const int64_t s = first + round * warp_size + lane_id();
-        const bool exists = round < rounds && s < offsets.count;
-        starts[round] = exists ? offsets[s] : 0;
-        ends[round] = exists ? offsets[s + 1] : 0;
-    }
+        for (int round = 0; round < most_rounds; round++) {
+            const int64_t s =
+                round < rounds ? first + round * warp_size + lane_id() : offsets.count;
+            starts[round] = __ldg(data + min(s, offsets.count)) - offsets.base;
+            ends[round] = __ldg(data + min(s + 1, offsets.count)) - offsets.base;
+        }
+    };
+    offsets.is_wide() ? load(uint64_t()) : load(uint32_t());
 
     uint64_t present = 0;
     OnChipSegment listed[most_rounds];

@@ -1,9 +1,9 @@
-// Finishes a flat sort in one read if all keys are equal, where keys or indices go to another
-// array.
+// Finishes a flat sort in one read if its keys are all equal, and they or their indices go to
+// another array.
 //
 // A sort in place leaves such keys where they are, but the levels would copy them twice. So they
-// are first compared, and written to the output for as long as none differs. The blocks stop once
-// any has seen one that does, which for most inputs is in its first batch.
+// are first compared, and written to the output for as long as none differs. A few keys that every
+// block looks at rule most inputs out. Otherwise the blocks stop once any has seen another key.
 #include "backend_cuda/sort/sample/level.cuh"
 
 namespace pp
@@ -48,7 +48,12 @@ __global__ void __launch_bounds__(block_threads)
 {
     await_previous_kernel();
     volatile unsigned &has_unequal_keys = counters->has_unequal_keys;
-    const Rank rank = arrays.order<Rank>().rank(load_bits(arrays.in_keys, arrays.key_size, 0));
+    const auto rank_at = [&](int64_t at) {
+        return arrays.order<Rank>().rank(load_bits(arrays.in_keys, arrays.key_size, at));
+    };
+    const Rank rank = rank_at(0);
+    if (__any_sync(all_lanes, rank_at(n - 1 - n / warp_size * lane_id()) != rank))
+        return;
     for (int64_t start = int64_t(blockIdx.x) * chunk_length; start < n;
          start += int64_t(gridDim.x) * chunk_length) {
         const bool is_known = threadIdx.x == 0 && has_unequal_keys;

@@ -21,7 +21,7 @@ namespace
 
 constexpr int list_threads = 128;
 // Below this, the levels move equal keys about as quickly as another kernel could compare them.
-constexpr int64_t least_compared = 1 << 20;
+constexpr int64_t least_compared = 2 << 20;
 
 // For whole warps, whose lanes have neighbouring buckets. Joins as many as fit `room` items into
 // the first of them, which is possible since their runs are neighbours in every tile. A block's
