@@ -32,6 +32,9 @@ cudaError_t drain(cudaStream_t stream)
     return cudaError_t(driver()->cuStreamSynchronize(stream));
 }
 
+// Whether earlier work on the stream may still write the pageable side of a copy.
+enum class Pageable { in_use, ready };
+
 struct Transfer {
     const Session &session;
     StagingRing &ring;
@@ -106,13 +109,12 @@ StagingRing *take_ring(Gpu &gpu)
 }
 
 cudaError_t copy_through_ring(const Session &session, StagingRing &ring, char *dst, const char *src,
-                              size_t bytes, bool to_device)
+                              size_t bytes, bool to_device, Pageable pageable)
 {
     const size_t chunk_bytes =
         std::min(StagingRing::buffer_bytes, bytes / fewest_chunks / page_bytes * page_bytes);
     const Transfer transfer = {session, ring, dst, src, bytes, chunk_bytes};
-    // Earlier work on the stream may write the pageable side.
-    cudaError_t error = drain(session.stream);
+    cudaError_t error = pageable == Pageable::in_use ? drain(session.stream) : cudaSuccess;
     if (!error)
         error = to_device ? upload(transfer) : download(transfer);
     // The ring must come back idle, after a failure too.
@@ -135,7 +137,7 @@ cudaError_t download_through_stack(cudaStream_t stream, char *dst, const char *s
 
 // The ranges each lie in one piece.
 cudaError_t copy_piece(const Session &session, char *dst, pp_place to, const char *src,
-                       pp_place from, size_t bytes)
+                       pp_place from, size_t bytes, Pageable pageable)
 {
     const bool cpu_must_write = to.kind == PARPRIM_MEM_PINNED && to.denied;
     if (cpu_must_write && from.kind != PARPRIM_MEM_DEVICE) {
@@ -148,7 +150,7 @@ cudaError_t copy_piece(const Session &session, char *dst, pp_place to, const cha
         from.kind == PARPRIM_MEM_DEVICE && (to.kind == PARPRIM_MEM_HOST || cpu_must_write);
     if ((to_device || to_host) && bytes >= smallest_staged_bytes && !session.call->async)
         if (StagingRing *const ring = take_ring(*session.gpu))
-            return copy_through_ring(session, *ring, dst, src, bytes, to_device);
+            return copy_through_ring(session, *ring, dst, src, bytes, to_device, pageable);
     return cpu_must_write ? download_through_stack(session.stream, dst, src, bytes)
                           : enqueue_copy(session.stream, dst, src, bytes);
 }
@@ -164,14 +166,15 @@ cudaError_t next_piece(const void *ptr, pp_place &place, size_t &bytes)
     return was_on_device && place.kind == PARPRIM_MEM_HOST ? cudaErrorInvalidValue : cudaSuccess;
 }
 
-cudaError_t copy_pieces(const Session &session, char *dst, const char *src, size_t bytes)
+cudaError_t copy_pieces(const Session &session, char *dst, const char *src, size_t bytes,
+                        Pageable pageable)
 {
     pp_place to = {}, from = {};
     for (size_t at = 0, piece; at < bytes; at += piece) {
         piece = bytes - at;
         PP_CUDA_PASS(next_piece(dst + at, to, piece));
         PP_CUDA_PASS(next_piece(src + at, from, piece));
-        PP_CUDA_PASS(copy_piece(session, dst + at, to, src + at, from, piece));
+        PP_CUDA_PASS(copy_piece(session, dst + at, to, src + at, from, piece, pageable));
     }
     return cudaSuccess;
 }
@@ -192,8 +195,14 @@ parprim_status copy(pp_call *call, void *dst, const void *src, size_t bytes)
     const Session &session = Session::enqueuing(call);
     if (!call->has_pieces && (bytes < smallest_staged_bytes || call->async))
         return session.check_late(enqueue_copy(session.stream, dst, src, bytes));
-    return session.check_late(
-        copy_pieces(session, static_cast<char *>(dst), static_cast<const char *>(src), bytes));
+    return session.check_late(copy_pieces(session, static_cast<char *>(dst),
+                                          static_cast<const char *>(src), bytes, Pageable::in_use));
+}
+
+parprim_status upload_list(const Session &session, void *dst, const void *list, size_t bytes)
+{
+    return session.check_late(copy_pieces(session, static_cast<char *>(dst),
+                                          static_cast<const char *>(list), bytes, Pageable::ready));
 }
 
 } // namespace pp

@@ -149,9 +149,7 @@ parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
         PP_TRY(mark_places(session, args, bits, sort.read_places));
     PP_TRY(sort_copy(call, sort));
     if (uploads) {
-        // The core has not followed the ranks through their allocations.
-        call->has_pieces = true;
-        PP_TRY(copy(call, ranks, args.places, args.count * sizeof *ranks));
+        PP_TRY(upload_list(session, ranks, args.places, args.count * sizeof *ranks));
         return pick(session, args, sorted, UploadedPlaces{ranks, args.count, args.base}, 0,
                     Start::in_order);
     }
