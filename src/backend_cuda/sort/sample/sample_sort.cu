@@ -20,7 +20,7 @@ namespace
 {
 
 constexpr int list_threads = 128;
-// Below this, the levels move equal keys about as quickly as another kernel could compare them.
+// Equal keys would gain below this too, but one more kernel would noticeably slow all others.
 constexpr int64_t least_compared = 2 << 20;
 
 // For whole warps, whose lanes have neighbouring buckets. Joins as many as fit `room` items into
