@@ -203,7 +203,8 @@ void add_inputs(Catalogue &catalogue, const std::string &name, Work work,
 
 void add_flat_cases(Catalogue &catalogue, const Types &types, int64_t n)
 {
-    for (const int64_t k : std::set<int64_t>{32, 256, Ki, n / 64, n / 8, n / 8 * 3, n / 2, n}) {
+    for (const int64_t k :
+         std::set<int64_t>{32, 256, Ki, 32 * Ki, n / 64, n / 8, n / 8 * 3, n / 2, n}) {
         if (k < 1 || k > n)
             continue;
         const Work work = selection_of(catalogue, Op::topk, types, n, k);
@@ -220,9 +221,9 @@ void add_cases(Catalogue &catalogue, const Types &types)
 {
     for (const int64_t n : catalogue.sizes_up_to_items({Ki, 16 * Ki, Mi}))
         add_flat_cases(catalogue, types, n);
-    const std::pair<int64_t, int64_t> rows[] = {{8, 128},  {32, 4 * Ki},  {50, 128 * Ki},
-                                                {2, 8},    {2, 64},       {16, 32},
-                                                {16, 512}, {256, 4 * Ki}, {Ki, 128 * Ki}};
+    const std::pair<int64_t, int64_t> rows[] = {
+        {8, 128}, {32, 4 * Ki}, {50, 128 * Ki}, {2, 8},         {2, 64},
+        {16, 32}, {16, 512},    {256, 4 * Ki},  {Ki, 128 * Ki}, {8, 4}};
     for (const auto &[k, length] : rows) {
         const Work work = selection_of(catalogue, Op::topk, types, catalogue.options.items, k);
         add_inputs(catalogue, "rows/" + selection_name(work, types, length), work,
@@ -247,7 +248,7 @@ void add_recipes(Catalogue &catalogue, const char *name, const std::vector<parpr
                        time_parprim(c, w);
                    });
     };
-    for (const int64_t k : {int64_t(32), Ki, Mi})
+    for (const int64_t k : {int64_t(32), Ki, 32 * Ki, Mi})
         add(Op::topk, k, 0);
     add(Op::topk, 8, 128);
     add(Op::topk, 32, 4 * Ki);

@@ -212,6 +212,16 @@ Test(huge, selections)
     cr_expect(index[0] == 0 && index[1] == 1);
     assert_ok(parprim_nth_elements(NULL, keys, n, ranks, 3, found, 0));
     cr_expect(found[0] == 2 && found[1] == 1 && found[2] == 0);
+
+    /* As many keys as a position of 32 bits can count. */
+    uint32_t many[1000];
+    assert_ok(
+        parprim_partial_sort(NULL, keys + n - UINT32_MAX, UINT32_MAX, COUNT(many), NULL, many, 0));
+    for (uint32_t j = 0; j < COUNT(many); j++)
+        cr_assert_eq(many[j], j ? j - 1 : UINT32_MAX - 2);
+    assert_ok(
+        parprim_partial_sort(NULL, keys + n - PAST_31, PAST_31, 2, found, (int64_t *)NULL, 0));
+    cr_expect(found[0] == 0 && found[1] == 1);
 }
 
 /* A GPU's sample sort takes three levels for so many, and the k-th place cuts a bucket of equal

@@ -1,7 +1,7 @@
-// A loop over items in global memory that keeps several loads in flight for each thread.
+// Loops over items in global memory that keep several loads in flight for each thread.
 #pragma once
 
-#include "backend_cuda/device/prelude.cuh"
+#include "backend_cuda/device/vectors.cuh"
 
 namespace pp
 {
@@ -38,6 +38,26 @@ PP_DEVICE void for_each_loaded(Index end, int threads, int block, int blocks, Lo
             if (at + i * threads < end)
                 visit(loaded[i], at + i * threads);
     }
+}
+
+// The same for an array that is read as vectors of Items. Calls visit(item, position), in any
+// order.
+template <class Items, int Batch, class T, class Visit>
+PP_DEVICE void for_each_item(const T *array, int64_t length, int threads, int block, int blocks,
+                             Visit visit)
+{
+    const VectorInput<Items> input(array, length);
+    const int64_t odd_one = block ? length : input.leftover(threadIdx.x);
+    const T odd_item = odd_one < length ? array[odd_one] : 0;
+    for_each_loaded<Batch>(
+        input.count, threads, block, blocks, [&](int64_t at) { return input.vectors[at]; },
+        [&](const Items &loaded, int64_t at) {
+#pragma unroll
+            for (int i = 0; i < Items::width; i++)
+                visit(loaded.items[i], input.head + at * Items::width + i);
+        });
+    if (odd_one < length)
+        visit(odd_item, odd_one);
 }
 
 } // namespace pp

@@ -38,11 +38,13 @@ PP_DEVICE void add_to_count(unsigned *count, unsigned added)
     asm volatile("red.release.gpu.global.add.u32 [%0], %1;" ::"l"(count), "r"(added) : "memory");
 }
 
-// The blocks that are to add to the count must have started.
-PP_DEVICE void await_count(const unsigned *count, unsigned least)
+// The blocks that are to add to the count must have started. Returns the count that it saw.
+PP_DEVICE unsigned await_count(const unsigned *count, unsigned least)
 {
-    for (unsigned seen = 0; seen < least;)
+    unsigned seen = 0;
+    while (seen < least)
         asm volatile("ld.acquire.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(count) : "memory");
+    return seen;
 }
 
 // For all threads of some blocks. Each block's first thread calls write(). The result is true in

@@ -3,10 +3,9 @@
 //
 // A radix select finds a bound a little past the k-th key, one kernel flags the keys up to it, and
 // another copies those. The host must know how many keys it sorts, so the list is padded with keys
-// that go last. In a large array the bound comes from a random sample, as for Floyd and Rivest
-// (1975). It includes a position, so the number that pass has one distribution whatever the keys
-// are. If too few or too many pass, which happens under once in a million calls, the bound is found
-// again among all keys.
+// that go last. The bound comes from a random sample, as for Floyd and Rivest (1975). It includes a
+// position, so the number that pass has one distribution whatever the keys are. If too few or too
+// many pass, which happens under once in a million calls, the bound is found again among all keys.
 #include <cmath>
 
 #include "backend_cuda/common/dispatch.cuh"
@@ -232,11 +231,11 @@ __global__ void __launch_bounds__(block_threads, most_resident_threads / block_t
 
 // Finds the bound among the keys that `select` names, and flags all keys up to it.
 parprim_status flag_keys(const Session &session, const Filter &filter, RadixSelect select,
-                         Start start, int64_t blocks)
+                         int64_t blocks)
 {
     select.bound = &filter.state->bound;
     select.skips = &filter.state->count;
-    PP_TRY(radix_select(session, select, start));
+    PP_TRY(radix_select(session, select, Start::early));
     const pp_sort_order order = filter.order;
     return with_key_ranking(order.key_type, order.descending, [&](auto key, auto rank_of) {
         return launch(session, flag_kernel<decltype(key), decltype(rank_of)>,
@@ -262,18 +261,14 @@ struct SampleMargins {
     }
 };
 
-// Below this, the keys stay in L2, and reading them again is quicker than the sample's launches.
-constexpr int64_t least_sampled = 3 << 20;
-
 } // namespace
 
 parprim_status collect_first_keys(const Session &session, const pp_partial_sort_args &args,
                                   Candidates &candidates)
 {
     const SampleMargins margins(args.n, args.k);
-    const bool samples = args.n >= least_sampled;
     const int key_size = pp_type_size(args.order.key_type);
-    candidates.n = samples ? margins.room : args.k + args.k / 16;
+    candidates.n = margins.room;
     Filter filter = {args.order, args.keys, args.n, args.k, candidates.n};
     RadixSelect among_all = {args.order, args.keys, args.n, nullptr, 1, {args.k - 1}};
     RadixSelect in_sample = {args.order, nullptr, margins.length, nullptr, 1, {margins.place}};
@@ -285,28 +280,22 @@ parprim_status collect_first_keys(const Session &session, const pp_partial_sort_
     PP_TRY(take_scratch(session, [&](Layout &layout) {
         filter.state = layout.add<FilterState>(1);
         among_all.state = layout.add<char>(radix_state_bytes(args.n, 1));
-        in_sample.state = layout.add<char>(samples ? radix_state_bytes(margins.length, 1) : 0);
+        in_sample.state = layout.add<char>(radix_state_bytes(margins.length, 1));
         zeroed_bytes = layout.bytes();
-        in_sample.keys = sample = layout.add<char>(samples ? margins.length * key_size : 0);
+        in_sample.keys = sample = layout.add<char>(margins.length * key_size);
         filter.flags = layout.add<uint32_t>(tiles * tile_words);
         filter.tile_starts = layout.add<int64_t>(tiles);
         candidates.items = Selected::arrange(layout, args, candidates.n);
     }));
 
-    if (samples) {
-        pp_note_method(session.call, "sampled filter");
-        Filter sampled = filter;
-        sampled.sample = {margins.length, sampling_seed()};
-        PP_TRY(launch(session, sample_kernel, {margins.length / block_threads, block_threads},
-                      sampled, sample, zeroed_bytes / sizeof(uint64_t)));
-        PP_TRY(flag_keys(session, sampled, in_sample, Start::early, tiles));
-        // Fewer blocks find out sooner that they have nothing to do.
-        PP_TRY(flag_keys(session, filter, among_all, Start::early,
-                         std::min(tiles, 2 * multiprocessors)));
-    } else {
-        PP_TRY(session.check(cudaMemsetAsync(filter.state, 0, zeroed_bytes, session.stream)));
-        PP_TRY(flag_keys(session, filter, among_all, Start::in_order, tiles));
-    }
+    pp_note_method(session.call, "sampled filter");
+    Filter sampled = filter;
+    sampled.sample = {margins.length, sampling_seed()};
+    PP_TRY(launch(session, sample_kernel, {margins.length / block_threads, block_threads}, sampled,
+                  sample, zeroed_bytes / sizeof(uint64_t)));
+    PP_TRY(flag_keys(session, sampled, in_sample, tiles));
+    // Fewer blocks find out sooner that they have nothing to do.
+    PP_TRY(flag_keys(session, filter, among_all, std::min(tiles, 2 * multiprocessors)));
 
     // All flags may lie in a few tiles.
     const int rows = std::clamp<int64_t>(32 * multiprocessors / tiles, 1, 16);

@@ -102,7 +102,7 @@ parprim_status pick_in_batches(const Session &session, const pp_nth_args &args, 
 }
 
 // A smaller copy stays in L2, and is written sooner than one more kernel is launched.
-constexpr size_t least_marked_bytes = 64 << 20;
+constexpr size_t least_marked_bytes = 8 << 20;
 
 // The bits of ReadPlaces, which travel in a kernel's arguments.
 struct PlaceBits {
@@ -130,6 +130,15 @@ parprim_status mark_places(const Session &session, const pp_nth_args &args, uint
     return launch(session, store_bits_kernel, {1, PlaceBits::words}, given, bits);
 }
 
+parprim_status sort_and_pick(pp_call *call, const pp_nth_args &args, SortedCopy sort)
+{
+    Picks picks = {{}, int(args.count), args.out};
+    for (int j = 0; j < picks.count; j++)
+        picks.places[j] = pp_wanted_place(&args, j);
+    sort.picks = &picks;
+    return sort_copy(call, sort);
+}
+
 parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
 {
     pp_call *const call = session.call;
@@ -145,6 +154,8 @@ parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
         bits = layout.add<uint32_t>(PlaceBits::words);
     }));
     SortedCopy sort = {args.order, args.keys, args.n, args.n, sorted};
+    if (args.count <= Picks::most && can_pick(call, args.order, args.n))
+        return sort_and_pick(call, args, sort);
     if (bytes >= least_marked_bytes && args.count <= PlaceBits::count)
         PP_TRY(mark_places(session, args, bits, sort.read_places));
     PP_TRY(sort_copy(call, sort));
@@ -161,6 +172,15 @@ parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
 }
 
 // ---- A few places ----
+
+// The sort only counts bytes. That ends sooner than a pass that blocks share, unless they are many.
+bool suits_search(const pp_nth_args &args)
+{
+    constexpr int64_t most_counted = 4 << 20;
+    const bool are_counted = pp_type_size(args.order.key_type) == 1 &&
+                             args.n > most_for_one_block && args.n <= most_counted;
+    return args.count <= most_places && !are_counted;
+}
 
 parprim_status search(const Session &session, const pp_nth_args &args)
 {
@@ -185,7 +205,7 @@ parprim_status nth_elements(pp_call *call, const pp_nth_args *args)
     const Session &session = Session::enqueuing(call);
     if (suits_enumeration(session, args->n) && args->count <= WriteWanted::Batch::most)
         return place_all(session, *args);
-    return args->count <= most_places ? search(session, *args) : read_sorted_copy(session, *args);
+    return suits_search(*args) ? search(session, *args) : read_sorted_copy(session, *args);
 }
 
 } // namespace pp

@@ -3,9 +3,10 @@
 //
 // As in AIR top-k (Zhang and others, 2023), the last block to finish chooses the bucket. It departs
 // from that in copying no keys, and in going on to the digits of positions, which settles ties as a
-// stable sort does. Only the first of those passes reads all keys. So no input takes more than one
-// read for each digit of the key, and one more. A bucket also shrinks to the ranks that its pass
-// saw, and places in one bucket share a count.
+// stable sort does. Only the first of those passes reads all keys. A bucket also shrinks to the
+// ranks that its pass saw, and places in one bucket share a count. Where a few probes show a small
+// range, a first pass counts each rank in that. So no input takes more than one read for each digit
+// of the key, and two more.
 //
 // All passes are one launch. Blocks draw tickets for parts of them, and wait for the pass before
 // their ticket's. Running blocks hold all earlier tickets, so the grid need not fit the GPU.
@@ -14,6 +15,8 @@
 #include "backend_cuda/common/dispatch.cuh"
 #include "backend_cuda/device/team.cuh"
 #include "backend_cuda/device/vectors.cuh"
+#include "backend_cuda/sort/common/entry.cuh"
+#include "backend_cuda/sort/sample/sampling.cuh"
 
 namespace pp
 {
@@ -23,8 +26,6 @@ namespace
 constexpr int digit_bits = 11, digit_values = 1 << digit_bits;
 constexpr int block_threads = 512, digits_per_thread = digit_values / block_threads;
 constexpr int batch = 4, chunk_length = 16 * block_threads;
-// One block takes this many keys through a pass sooner than several could share it.
-constexpr int most_for_one_block = 4 * chunk_length;
 
 // The counts of one bucket's digits, and what else a pass sees of its ranks. An empty one is all
 // zeros.
@@ -56,6 +57,9 @@ struct Histogram {
     }
 };
 
+// In place of a count of settled places. It needs no fence, since the blocks then read nothing.
+constexpr unsigned all_written = UINT32_MAX;
+
 struct State {
     unsigned tickets;
     alignas(line_bytes) unsigned settled; // each pass adds the number of places
@@ -78,29 +82,32 @@ struct Digit {
     }
 };
 
-PP_DEVICE RadixBucket all_keys(const RadixSelect &select)
+template <class Key>
+PP_DEVICE Key load_probe(const RadixSelect &select)
 {
-    return {0, pp_greatest_rank(select.order.key_type), 0, select.n};
+    return static_cast<const Key *>(select.keys)[SamplePlaces(0, warp_size, select.n)[lane_id()]];
+}
+
+// For whole warps, with the rank of a probe in each lane. If one digit tells all ranks around the
+// probes apart, a small range of keys takes one pass.
+template <class Rank>
+PP_DEVICE RadixBucket all_keys(const RadixSelect &select, Rank probe)
+{
+    const uint64_t greatest = pp_greatest_rank(select.order.key_type);
+    const uint64_t low = least_in_lanes<warp_size>(probe),
+                   high = Rank(~least_in_lanes<warp_size>(Rank(~probe)));
+    if (high - low >= digit_values)
+        return {0, greatest, 0, select.n};
+    const uint64_t slack = (digit_values - 1 - (high - low)) / 2;
+    RadixBucket bucket = {low - min(slack, low), high + min(slack, greatest - high), 0, select.n};
+    bucket.is_open = true;
+    return bucket;
 }
 
 // ---- One pass. Every function is for all threads. ----
 
-// The block is one of `blocks` that take turns.
-template <class Key, class Visit>
-PP_DEVICE void for_own_keys(const Key *keys, int64_t length, int block, int blocks, Visit visit)
-{
-    using Keys = Vector<Key, sizeof(Key) == 1 ? 8 : Vector<Key>::width>;
-    const VectorInput<Keys> input(keys, length);
-    for_each_loaded<batch>(
-        input.count, block_threads, block, blocks, [&](int64_t at) { return input.vectors[at]; },
-        [&](const Keys &loaded, int64_t at) {
-#pragma unroll
-            for (int i = 0; i < Keys::width; i++)
-                visit(loaded.items[i], input.head + at * Keys::width + i);
-        });
-    if (const int64_t at = input.leftover(threadIdx.x); block == 0 && at < length)
-        visit(keys[at], at);
-}
+template <class Key>
+using Keys = Vector<Key, sizeof(Key) == 1 ? 8 : Vector<Key>::width>;
 
 template <class Key, class RankOf>
 PP_DEVICE void count_digits(const Key *keys, RankOf rank_of, const RadixBucket &bucket, int block,
@@ -108,20 +115,24 @@ PP_DEVICE void count_digits(const Key *keys, RankOf rank_of, const RadixBucket &
 {
     using Rank = decltype(rank_of(Key()));
     const Digit digit(bucket);
-    const Rank least = bucket.least, span = bucket.greatest - least;
+    const Rank first = bucket.least, last = bucket.greatest;
+    const Rank least = bucket.is_open ? 0 : first, span = bucket.is_open ? ~Rank(0) : last - first;
     Rank low = span, high = 0, ones = 0;
     const auto count = [&](auto digit_of) {
-        for_own_keys(keys + bucket.begin, bucket.end - bucket.begin, block, blocks,
-                     [&](Key key, int64_t at) {
-                         if (const Rank offset = rank_of(key) - least; offset <= span) {
-                             atomicAdd(&histogram.counts[digit_of(offset, at)], 1);
-                             low = min(low, offset), high = max(high, offset), ones |= offset;
-                         }
-                     });
+        for_each_item<Keys<Key>, batch>(
+            keys + bucket.begin, bucket.end - bucket.begin, block_threads, block, blocks,
+            [&](Key key, int64_t at) {
+                if (const Rank offset = rank_of(key) - least; offset <= span) {
+                    atomicAdd(&histogram.counts[digit_of(offset, at)], 1);
+                    low = min(low, offset), high = max(high, offset), ones |= offset;
+                }
+            });
     };
     histogram.clear();
     __syncthreads();
-    if (digit.of_rank)
+    if (bucket.is_open)
+        count([&](Rank rank, int64_t) { return uint32_t(min(max(rank, first), last) - first); });
+    else if (digit.of_rank)
         count([&](Rank offset, int64_t) { return uint32_t(offset >> digit.shift); });
     else
         count([&](Rank, int64_t at) { return uint32_t(at >> digit.shift); });
@@ -152,11 +163,12 @@ PP_DEVICE RadixBucket enter_bin(const RadixSelect &select, int j, RadixBucket bu
 {
     const Digit digit(bucket);
     const uint64_t offset = uint64_t(bin.value) << digit.shift, width = uint64_t(1) << digit.shift;
-    if (digit.of_rank) {
-        // Where one more digit tells all ranks apart, the places stay together for one more read.
-        const uint64_t seen_span = seen.greatest - seen.least;
-        if (select.count > 1 && seen.have_finer_bits && seen_span && seen_span < digit_values)
-            return {seen.least, seen.greatest, bucket.begin, bucket.end, bucket.before};
+    if (bucket.is_open) {
+        const uint64_t rank = bucket.least + offset;
+        bucket.least = offset ? rank : seen.least;
+        bucket.greatest = rank < bucket.greatest ? rank : seen.greatest;
+        bucket.is_open = false;
+    } else if (digit.of_rank) {
         const uint64_t first = bucket.least + offset;
         bucket.least = max(first, seen.least);
         bucket.greatest =
@@ -190,9 +202,9 @@ PP_DEVICE RadixBucket enter_bin(const RadixSelect &select, int j, RadixBucket bu
     return bucket;
 }
 
-// Writes the next bucket of each place that has a bit in `places`.
+// Writes the next bucket of each place that has a bit in `places`. Tells whether all are final.
 template <class Count>
-PP_DEVICE void choose_bins(const RadixSelect &select, unsigned places, const RadixBucket bucket,
+PP_DEVICE bool choose_bins(const RadixSelect &select, unsigned places, const RadixBucket bucket,
                            const Histogram<Count> &histogram, RadixBucket *next)
 {
     const SeenRanks seen = {~histogram.inverted_least, histogram.greatest,
@@ -202,8 +214,9 @@ PP_DEVICE void choose_bins(const RadixSelect &select, unsigned places, const Rad
     for (int i = 0; i < digits_per_thread; i++)
         own += counts[i] = histogram.counts[digits_per_thread * threadIdx.x + i];
     const int64_t first = bucket.before + Block::exclusive_sum(own, total);
-    for (; places; places &= places - 1) {
-        const int j = __ffs(places) - 1;
+    __shared__ Bin bins[most_places];
+    for (unsigned left = places; left; left &= left - 1) {
+        const int j = __ffs(left) - 1;
         if (select.places[j] < first || select.places[j] >= first + own)
             continue;
         Bin bin = {digits_per_thread * int(threadIdx.x), first, counts[0]};
@@ -211,8 +224,32 @@ PP_DEVICE void choose_bins(const RadixSelect &select, unsigned places, const Rad
         for (int i = 1; i < digits_per_thread; i++)
             if (bin.before + bin.size <= select.places[j])
                 bin = {bin.value + 1, bin.before + bin.size, counts[i]};
-        next[j] = enter_bin(select, j, bucket, bin, seen);
+        bins[j] = bin;
     }
+    __syncthreads();
+    bool is_final = true;
+    if (const int j = threadIdx.x; j < most_places && places >> j & 1)
+        is_final = (next[j] = enter_bin(select, j, bucket, bins[j], seen)).is_final;
+    return __syncthreads_and(is_final);
+}
+
+// Once the bound is known. Calls that need the list are rare, so this is written for brevity.
+template <class Key, class RankOf>
+PP_DEVICE void list_keys(const RadixSelect &select, RankOf rank_of)
+{
+    if (!select.list.entries)
+        return;
+    using Listed = Entry<decltype(rank_of(Key()))>;
+    const uint64_t greatest = select.bound->greatest;
+    const int64_t end = select.bound->end;
+    for_each_loaded<batch>(
+        select.n, block_threads, blockIdx.x, gridDim.x,
+        [&](int64_t at) { return rank_of(static_cast<const Key *>(select.keys)[at]); },
+        [&](auto rank, int64_t at) {
+            if (rank < greatest || (rank == greatest && at < end))
+                static_cast<Listed *>(select.list.entries)[atomicAdd(select.list.length, 1)] = {
+                    rank, uint32_t(at)};
+        });
 }
 
 // ---- A block for each place ----
@@ -224,11 +261,14 @@ __global__ void __launch_bounds__(block_threads)
     __shared__ Histogram<uint32_t> histogram;
     __shared__ RadixBucket chosen[most_places];
     await_previous_kernel();
-    for (RadixBucket bucket = all_keys(select); !bucket.is_final; bucket = chosen[blockIdx.x]) {
+    if (select.skips && *select.skips)
+        return;
+    const RadixBucket first = all_keys(select, rank_of(load_probe<Key>(select)));
+    for (RadixBucket bucket = first; !bucket.is_final; bucket = chosen[blockIdx.x]) {
         count_digits(static_cast<const Key *>(select.keys), rank_of, bucket, 0, 1, histogram);
         choose_bins(select, 1 << blockIdx.x, bucket, histogram, chosen);
-        __syncthreads();
     }
+    list_keys<Key>(select, rank_of);
 }
 
 // ---- Passes that blocks share ----
@@ -243,14 +283,20 @@ struct Part {
 };
 
 // For one warp. The part has no places once all are found.
-PP_DEVICE void draw_part(const RadixSelect &select, State &state, Part &part)
+template <class Key, class RankOf>
+PP_DEVICE void draw_part(const RadixSelect &select, RankOf rank_of, State &state, Part &part)
 {
+    // Only the first pass needs this, but loading it here overlaps the wait for the ticket.
+    const Key probe = load_probe<Key>(select);
     const unsigned ticket = __shfl_sync(all_lanes, lane_id() ? 0 : atomicAdd(&state.tickets, 1), 0);
     const unsigned pass = ticket / gridDim.x, slot = ticket % gridDim.x;
-    await_count(&state.settled, pass * select.count);
+    if (await_count(&state.settled, pass * select.count) == all_written) {
+        part.places = 0;
+        return;
+    }
 
     const int j = min(lane_id(), select.count - 1);
-    const RadixBucket bucket = pass ? state.buckets[pass % 2][j] : all_keys(select);
+    const RadixBucket bucket = pass ? state.buckets[pass % 2][j] : all_keys(select, rank_of(probe));
     const unsigned wanted = lanes_below(select.count);
     const unsigned finished = __ballot_sync(all_lanes, bucket.is_final) & wanted;
     // Buckets are the same or apart, and none is empty.
@@ -282,10 +328,10 @@ __global__ void __launch_bounds__(block_threads, 2)
         return;
     for (;;) {
         if (warp_id() == 0)
-            draw_part(select, state, part);
+            draw_part<Key>(select, rank_of, state, part);
         __syncthreads();
         if (!part.places)
-            return;
+            return list_keys<Key>(select, rank_of);
         // The blocks of all buckets read in step, so that L2 serves all but one of them.
         count_digits(static_cast<const Key *>(select.keys), rank_of, part.bucket, part.block,
                      part.blocks, histogram);
@@ -295,11 +341,15 @@ __global__ void __launch_bounds__(block_threads, 2)
             continue;
 
         RadixBucket *const next = state.buckets[(part.pass + 1) % 2];
-        choose_bins(select, part.places, part.bucket, total, next);
+        const bool are_final = choose_bins(select, part.places, part.bucket, total, next);
+        const unsigned settled = __popc(part.places | part.finished_places);
+        if (are_final && settled == select.count && select.out) {
+            static_cast<volatile unsigned &>(state.settled) = all_written;
+            return;
+        }
         total.clear();
         if (threadIdx.x < most_places && part.finished_places >> threadIdx.x & 1)
             next[threadIdx.x].is_final = true;
-        const unsigned settled = __popc(part.places | part.finished_places);
         __syncthreads();
         if (threadIdx.x == 0)
             add_to_count(&state.settled, settled);

@@ -7,6 +7,8 @@ namespace pp
 {
 
 constexpr int most_places = 6;
+// One block takes this many keys through a pass sooner than several could share it.
+constexpr int most_for_one_block = 32768;
 
 // The keys within a range of ranks, and of positions too if it has only one rank. It holds the key
 // that is looked for. Some key has the greatest rank or a greater one.
@@ -15,6 +17,7 @@ struct RadixBucket {
     int64_t begin, end;
     int64_t before; // the keys that go before it
     bool is_final;
+    bool is_open; // ranks beyond either end count as that end
 };
 
 struct RadixSelect {
@@ -31,6 +34,13 @@ struct RadixSelect {
     RadixBucket *bound;
     int64_t room;
     const int64_t *skips; // null, or on the device: unless it is 0, nobody needs the bound
+
+    // Null, or for the Entry of each key up to the bound, in any order. So it needs a bound, and
+    // under 2^32 keys. Its length starts at 0.
+    struct {
+        void *entries;
+        unsigned *length;
+    } list;
 };
 
 size_t radix_state_bytes(int64_t n, int count);

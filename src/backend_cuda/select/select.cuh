@@ -69,6 +69,11 @@ bool suits_tournament(const Session &session, const pp_partial_sort_args &args);
 
 parprim_status run_tournament(Session &session, const pp_partial_sort_args &args);
 
+// ---- partial_sample_sort.cu ----
+
+// For a flat array of under 2^32 keys, and a k of up to a sixteenth of it.
+parprim_status partial_sample_sort(const Session &session, const pp_partial_sort_args &args);
+
 // ---- first_keys.cu ----
 
 // A stable sort of these gives the same first k keys as that of the array.

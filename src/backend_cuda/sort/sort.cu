@@ -12,6 +12,7 @@
 
 #include <optional>
 
+#include "backend_cuda/common/method_log.cuh"
 #include "backend_cuda/slots.h"
 #include "backend_cuda/sort/block/block_segments.cuh"
 #include "backend_cuda/sort/block/enumeration.cuh"
@@ -65,12 +66,6 @@ bool suits_onesweep(const Sort &sort)
            (arrays.value_size && sort.n > longest_small_array && sort.n <= longest_single_tile);
 }
 
-// Kernels record their methods only for a call that will wait anyway.
-bool logs_device_methods(const Session &session)
-{
-    return session.call->logs_methods && !session.call->async;
-}
-
 parprim_status note_device_methods(const Sort &sort)
 {
     static constexpr const char *names[] = {"block interpolation sort", "block radix sort",
@@ -79,9 +74,7 @@ parprim_status note_device_methods(const Sort &sort)
     static_assert(std::size(names) == methods);
     const Session &session = sort.session;
     unsigned log;
-    PP_TRY(session.check(
-        cudaMemcpyAsync(&log, sort.log, sizeof(log), cudaMemcpyDeviceToHost, session.stream)));
-    PP_TRY(session.check(cudaStreamSynchronize(session.stream)));
+    PP_TRY(read_log(session, sort.log, log));
     for (int method = 0; method < methods; method++)
         if (log >> method & 1)
             pp_note_method(session.call, names[method]);
@@ -220,6 +213,12 @@ parprim_status segmented_sort(pp_call *call, const pp_sort_args *args)
     return sort(call, args);
 }
 
+bool can_pick(pp_call *call, pp_sort_order order, int64_t n)
+{
+    const Sort sort = describe(call, {}, order, n);
+    return n > longest_single_tile && !suits_enumeration(sort.session, n) && suits_onesweep(sort);
+}
+
 parprim_status sort_copy(pp_call *call, const SortedCopy &copy)
 {
     PP_TRY(check_size(call, copy.n));
@@ -229,6 +228,7 @@ parprim_status sort_copy(pp_call *call, const SortedCopy &copy)
                            copy.index.size};
     Sort sort = describe(call, arrays, copy.order, copy.n, copy.segments);
     sort.arrays.read_places = copy.read_places;
+    sort.picks = copy.picks;
     if (!copy.segments.count && copy.out_keys != copy.keys &&
         suits_enumeration(sort.session, copy.n))
         return sort_by_enumeration(sort);

@@ -19,7 +19,11 @@ struct SortedCopy {
     pp_segments segments;
     const void *values; // null, or what goes out for each key in place of its position
     ReadPlaces read_places;
+    const Picks *picks; // null unless can_pick allows them. Then only their places will be read
 };
+
+// Whether the whole sort of so many bare keys can also write out some picks.
+bool can_pick(pp_call *call, pp_sort_order order, int64_t n);
 
 // It writes the outputs only once nothing can fail.
 parprim_status sort_copy(pp_call *call, const SortedCopy &copy);

@@ -2,7 +2,7 @@
 // stable sort.
 #pragma once
 
-#include "backend_cuda/device/prelude.cuh"
+#include "backend_cuda/device/warp.cuh"
 
 namespace pp
 {
@@ -24,5 +24,12 @@ struct alignas(2 * sizeof(Rank)) Entry {
             return (rank < other.rank) | ((rank == other.rank) & (position < other.position));
     }
 };
+
+template <int Lanes, class Rank>
+PP_DEVICE Entry<Rank> least_in_lanes(Entry<Rank> own)
+{
+    const Rank rank = least_in_lanes<Lanes>(own.rank);
+    return {rank, least_in_lanes<Lanes>(own.rank == rank ? own.position : UINT32_MAX)};
+}
 
 } // namespace pp

@@ -137,6 +137,13 @@ struct OnChipSegment {
     PP_DEVICE int64_t id() const { return bits >> 16; }
     PP_DEVICE uint32_t bucket() const { return id() >> piece_bits; }
     PP_DEVICE int piece() const { return id() & ((1 << piece_bits) - 1); }
+
+    // Of one of the caller's segments.
+    PP_DEVICE int64_t start(const Arrays &arrays) const { return arrays.start_of(id()); }
+    PP_DEVICE Destination destination(const Arrays &arrays) const
+    {
+        return arrays.destination_of(id());
+    }
 };
 
 struct LargeSegment {
@@ -250,6 +257,7 @@ struct Sort {
     unsigned *log;              // null, or a bit for each Method that ran
     ValidatedOffsets validated; // once that has been launched. A flat array has no offsets
     void *spare_values;         // null, or room that the sort need not take itself
+    const Picks *picks;         // null, unless this is a onesweep of several tiles of bare keys
 
     // A multiprocessor divides its memory anew only once it is idle. So a kernel that starts early
     // keeps the smaller shared memory of the one before, and its last blocks take a second wave.

@@ -25,4 +25,12 @@ struct ReadPlaces {
     }
 };
 
+// A few places, which travel in a kernel's arguments, and an array for the keys at them.
+struct Picks {
+    static constexpr int most = 128;
+    uint32_t places[most];
+    int count;
+    void *out;
+};
+
 } // namespace pp

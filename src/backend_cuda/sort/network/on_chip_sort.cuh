@@ -8,9 +8,10 @@
 namespace pp
 {
 
-// For all teams of a warp together. `shared` is the warp's or the block's.
-template <class Items, class Team, int N>
-PP_DEVICE void sort_on_chip(const Arrays &arrays, OnChipSegment segment, uint32_t *shared)
+// For all teams of a warp together. `shared` is the warp's or the block's. A Segment tells its
+// length, start and destination, as an OnChipSegment does.
+template <class Items, class Team, int N, class Segment>
+PP_DEVICE void sort_on_chip(const Arrays &arrays, Segment segment, uint32_t *shared)
 {
     using Layout = OnChipLayout<Items, Team, N>;
     const unsigned thread = opaque(threadIdx.x), team = thread % warp_size / Team::lanes;
@@ -19,7 +20,7 @@ PP_DEVICE void sort_on_chip(const Arrays &arrays, OnChipSegment segment, uint32_
     if constexpr (Items::bare)
         sort_words_on_chip(arrays, segment, cells);
     else
-        PrefixSort<Items, Team, N>(arrays, segment, cells).run();
+        PrefixSort<Items, Team, N, Segment>(arrays, segment, cells).run();
 }
 
 // Sorts with the first of the sizes that holds `room` items in every team of the warp.

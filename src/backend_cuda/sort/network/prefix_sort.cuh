@@ -12,7 +12,7 @@
 namespace pp
 {
 
-template <class Items, class Team, int N>
+template <class Items, class Team, int N, class Segment>
 class PrefixSort
 {
     using Key = typename Items::Key;
@@ -27,8 +27,7 @@ class PrefixSort
     static constexpr int most_repair_passes = 6;
 
   public:
-    PP_DEVICE PrefixSort(const Arrays &arrays, OnChipSegment segment,
-                         OnChipLayout<Items, Team, N> cells)
+    PP_DEVICE PrefixSort(const Arrays &arrays, Segment segment, OnChipLayout<Items, Team, N> cells)
         : arrays(arrays), segment(segment), cells(cells), order(arrays.order<Key>()),
           keys(reinterpret_cast<Key *>(&cells.word(Team::size() * N))),
           position_bits(bit_length(uint32_t(max(segment.length() - 1, 1))))
@@ -61,7 +60,7 @@ class PrefixSort
 
   private:
     const Arrays &arrays;
-    const OnChipSegment segment;
+    const Segment segment;
     const OnChipLayout<Items, Team, N> cells;
     const KeyOrder<Key> order;
     Key *const keys; // in shared memory, by position
@@ -71,7 +70,7 @@ class PrefixSort
 
     PP_DEVICE int64_t start() const
     {
-        return arrays.start_of(segment.id());
+        return segment.start(arrays);
     }
 
     PP_DEVICE uint32_t position(uint32_t packed) const
@@ -213,7 +212,7 @@ class PrefixSort
     template <class T, class ItemAt>
     PP_DEVICE void write_sorted(void *out, ItemAt item_at) const
     {
-        const Destination to = arrays.destination_of(segment.id());
+        const Destination to = segment.destination(arrays);
         T *const dst = static_cast<T *>(out) + (to.start + cells.first_striped());
         cells.template for_first_striped<unrolled>(to.wanted_of(cells.length), [&](int i, int at) {
             dst[at] = item_at(position(cells.striped_word(i)));

@@ -27,9 +27,9 @@ __global__ void __launch_bounds__(block_threads, resident_blocks<Rank>)
     // An entry leads to an offset, and that to the keys, so each is loaded a turn before the next.
     int64_t own = (blockIdx.x * block_threads + threadIdx.x) / Lanes;
     OnChipSegment segment = listed(own), next = listed(own + step);
-    int64_t start = arrays.start_of(segment.id());
+    int64_t start = segment.start(arrays);
     for (; __any_sync(all_lanes, segment.length()); own += step) {
-        const int64_t next_start = arrays.start_of(next.id());
+        const int64_t next_start = next.start(arrays);
         const OnChipSegment following = listed(own + 2 * step);
         QuadraticSelection<Rank, Lanes, column_length>(arrays, segment, start, columns[threadIdx.x])
             .write_first();

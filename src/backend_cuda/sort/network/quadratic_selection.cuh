@@ -19,14 +19,14 @@ struct Column {
 };
 
 // Every function is for all teams of a warp together. A team's columns are neighbours.
-template <class Rank, int Lanes, int ColumnLength>
+template <class Rank, int Lanes, int ColumnLength, class Segment = OnChipSegment>
 class QuadraticSelection
 {
     using Ranks = Vector<Rank>;
 
   public:
     // Loads the segment, whose keys begin at `start`.
-    PP_DEVICE QuadraticSelection(const Arrays &arrays, OnChipSegment segment, int64_t start,
+    PP_DEVICE QuadraticSelection(const Arrays &arrays, Segment segment, int64_t start,
                                  Column<Rank, ColumnLength> &column)
         : arrays(arrays), segment(segment), start(start), own_column(keep_in_register(&column))
     {
@@ -40,10 +40,10 @@ class QuadraticSelection
 
     PP_DEVICE void write_first()
     {
-        const Destination to = arrays.destination_of(segment.id());
+        const Destination to = segment.destination(arrays);
         // A team of one lane waits for no other.
         const int wanted = to.wanted_of(segment.length()), k = Lanes == 1 ? wanted : arrays.k;
-        Entry<Rank> taken = least(head);
+        Entry<Rank> taken = least_in_lanes<Lanes>(head);
 #pragma unroll 1
         for (int first = 0; first < k; first += Lanes) {
             uint32_t own = taken.position;
@@ -63,7 +63,7 @@ class QuadraticSelection
     static constexpr int batch = 8; // loads in flight
 
     const Arrays &arrays;
-    const OnChipSegment segment;
+    const Segment segment;
     const int64_t start;
     Column<Rank, ColumnLength> *const own_column;
     Entry<Rank> head; // the first key of this lane's column that has not been taken
@@ -71,12 +71,6 @@ class QuadraticSelection
     static PP_DEVICE int lane()
     {
         return threadIdx.x % Lanes;
-    }
-
-    static PP_DEVICE Entry<Rank> least(Entry<Rank> own)
-    {
-        const Rank rank = least_in_lanes<Lanes>(own.rank);
-        return {rank, least_in_lanes<Lanes>(own.rank == rank ? own.position : UINT32_MAX)};
     }
 
     PP_DEVICE void load_rows(int row)
@@ -116,10 +110,10 @@ class QuadraticSelection
             if (const Entry<Rank> entry = {*rank, uint32_t(opaque(at))};
                 (taken < entry) & (entry < rest))
                 rest = entry;
-        rest = least(rest);
+        rest = least_in_lanes<Lanes>(rest);
         if (lane() == column)
             head = rest;
-        return least(head);
+        return least_in_lanes<Lanes>(head);
     }
 };
 

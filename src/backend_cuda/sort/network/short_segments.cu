@@ -17,9 +17,40 @@ constexpr int block_warps = 4, block_threads = block_warps * warp_size;
 constexpr int most_rounds = 4;
 constexpr int widest_value = 8;
 
+// An entry of a batch. Unlike that of a list, it has room for both the start and the number, so a
+// partial sort need not read the offsets again.
+struct BatchEntry {
+    uint64_t bits;
+
+    static PP_DEVICE BatchEntry at(int64_t start, int number, int length)
+    {
+        return {uint64_t(start) << 16 | (number << 8 | length)};
+    }
+
+    PP_DEVICE int64_t start() const { return bits >> 16; }
+    PP_DEVICE unsigned number() const { return uint8_t(bits >> 8); } // within the batch
+    PP_DEVICE int length() const { return uint8_t(bits); }
+};
+
+struct ShortSegment {
+    BatchEntry entry;
+    int64_t first_place; // of the batch, in a partial sort's output
+
+    PP_DEVICE int length() const { return entry.length(); }
+    PP_DEVICE int64_t start(const Arrays &) const { return entry.start(); }
+
+    PP_DEVICE Destination destination(const Arrays &arrays) const
+    {
+        if (!arrays.k)
+            return arrays.destination_of(entry.start());
+        return {first_place + entry.number() * arrays.k, arrays.k};
+    }
+};
+
 // A warp's short segments.
 struct Batch {
-    OnChipSegment *segments, *chosen; // in shared memory
+    BatchEntry *entries, *chosen; // in shared memory
+    int64_t first_place;
     int rounds;
     uint64_t own_lengths; // bit k: this lane has one of k + 1 items
 
@@ -35,18 +66,18 @@ struct Batch {
         __syncwarp();
 #pragma unroll 1
         for (int round = 0; round < rounds; round++) {
-            const OnChipSegment segment = segments[round * warp_size + lane_id()];
-            const bool belongs = segment.length() > Shorter && segment.length() <= Longest;
+            const BatchEntry entry = entries[round * warp_size + lane_id()];
+            const bool belongs = entry.length() > Shorter && entry.length() <= Longest;
             const unsigned members = __ballot_sync(all_lanes, belongs);
             if (belongs)
-                chosen[count + __popc(members & lanes_below(lane_id()))] = segment;
+                chosen[count + __popc(members & lanes_below(lane_id()))] = entry;
             count += __popc(members);
         }
         __syncwarp();
 #pragma unroll 1
         for (int first = 0; first < count; first += warp_size / Lanes) {
             const int own = first + lane_id() / Lanes;
-            visit(own < count ? chosen[own] : OnChipSegment{});
+            visit(ShortSegment{own < count ? chosen[own] : BatchEntry{}, first_place});
         }
     }
 };
@@ -67,7 +98,7 @@ struct Networks {
     {
         static_assert(warp_words<Items, Lanes, N>(widest_value) * sizeof(uint32_t) <=
                       sizeof(cells));
-        batch.for_class<Shorter, Lanes * N, Lanes>([&](OnChipSegment segment) {
+        batch.for_class<Shorter, Lanes * N, Lanes>([&](ShortSegment segment) {
             sort_on_chip<Items, Team<Lanes>, N>(arrays, segment, cells);
         });
     }
@@ -98,9 +129,9 @@ union Selections {
     PP_DEVICE void select_class(const Arrays &arrays, const Batch &batch)
     {
         static_assert(Longest <= Lanes * column_length);
-        batch.for_class<Shorter, Longest, Lanes>([&](OnChipSegment segment) {
-            QuadraticSelection<Rank, Lanes, column_length>(
-                arrays, segment, arrays.start_of(segment.id()), columns[lane_id()])
+        batch.for_class<Shorter, Longest, Lanes>([&](ShortSegment segment) {
+            QuadraticSelection<Rank, Lanes, column_length, ShortSegment>(
+                arrays, segment, segment.start(arrays), columns[lane_id()])
                 .write_first();
         });
     }
@@ -127,7 +158,7 @@ union Selections {
 
 // Keeps the short segments in `batch`, and returns this lane's lengths as Batch has them.
 PP_DEVICE uint64_t take_batch(const Arrays &arrays, const Lists &lists, int64_t first, int rounds,
-                              OnChipSegment *batch)
+                              BatchEntry *batch)
 {
     const Offsets &offsets = arrays.offsets;
     int64_t starts[most_rounds], ends[most_rounds];
@@ -151,10 +182,11 @@ PP_DEVICE uint64_t take_batch(const Arrays &arrays, const Lists &lists, int64_t 
 #pragma unroll
     for (int round = 0; round < most_rounds; round++) {
         const int64_t length = ends[round] - starts[round];
-        const int64_t id = arrays.k ? first + round * warp_size + lane_id() : starts[round];
+        const int number = round * warp_size + lane_id();
+        const int64_t id = arrays.k ? first + number : starts[round];
         const bool is_short = length <= longest_short_segment;
         const bool is_kept = is_short && length > arrays.is_in_place;
-        batch[round * warp_size + lane_id()] = OnChipSegment::at(id, is_kept ? length : 0);
+        batch[number] = BatchEntry::at(starts[round], number, is_kept ? length : 0);
         if (is_kept)
             present |= uint64_t(1) << (length - 1);
         const bool is_large = length > lists.longest_on_chip;
@@ -188,7 +220,7 @@ __global__ void __launch_bounds__(block_threads, Method::resident_blocks)
 {
     struct WarpMemory {
         Method method;
-        OnChipSegment batch[most_rounds * warp_size], chosen[most_rounds * warp_size];
+        BatchEntry batch[most_rounds * warp_size], chosen[most_rounds * warp_size];
     };
     const Arrays arrays = Method::specialise(given);
     __shared__ WarpMemory memories[block_warps];
@@ -201,9 +233,9 @@ __global__ void __launch_bounds__(block_threads, Method::resident_blocks)
     const uint64_t present = take_batch(arrays, lists, first, rounds, memory.batch);
     if (lane_id() == 0 && first < validation.offsets.count)
         prefetch_batch(
-            arrays, arrays.start_of(memory.batch[0].id()),
+            arrays, memory.batch[0].start(),
             validation.offsets[min(first + rounds * warp_size, validation.offsets.count)]);
-    memory.method.run(arrays, {memory.batch, memory.chosen, rounds, present});
+    memory.method.run(arrays, {memory.batch, memory.chosen, first * arrays.k, rounds, present});
 }
 
 } // namespace

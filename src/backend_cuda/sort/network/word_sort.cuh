@@ -62,14 +62,14 @@ __device__ __noinline__ void restore_ties(const uint32_t *keys, int length, uint
     Team::sync();
 }
 
-template <class Items, class Team, int N>
-PP_DEVICE void sort_words_on_chip(const Arrays &arrays, OnChipSegment segment,
+template <class Items, class Team, int N, class Segment>
+PP_DEVICE void sort_words_on_chip(const Arrays &arrays, Segment segment,
                                   const OnChipLayout<Items, Team, N> &cells)
 {
     using Code = std::conditional_t<Items::bare_floats, FloatCode, IntegerCode>;
     const Code code = {uint32_t(arrays.flip)};
     const uint32_t *const keys =
-        static_cast<const uint32_t *>(arrays.in_keys) + arrays.start_of(segment.id());
+        static_cast<const uint32_t *>(arrays.in_keys) + segment.start(arrays);
     const uint32_t *const src = keys + cells.first_striped();
 
     uint32_t own[N];
@@ -87,7 +87,7 @@ PP_DEVICE void sort_words_on_chip(const Arrays &arrays, OnChipSegment segment,
     cells.sort(own);
     if (Items::bare_floats && Team::any(has_odd_ties))
         restore_ties<Team>(keys, cells.length, code.flip, cells.words, N, cells.is_padded);
-    const Destination to = arrays.destination_of(segment.id());
+    const Destination to = segment.destination(arrays);
     uint32_t *const dst =
         static_cast<uint32_t *>(arrays.out_keys) + (to.start + cells.first_striped());
     cells.template for_first_striped<Items::bare_floats ? 4 : N>(

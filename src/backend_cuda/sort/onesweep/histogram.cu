@@ -5,7 +5,7 @@
 // range fits, even if it wraps there, as -50 to 50 does: its buckets start at the least key's.
 #include "backend_cuda/sort/onesweep/onesweep.cuh"
 
-#include "backend_cuda/device/vectors.cuh"
+#include "backend_cuda/common/batches.cuh"
 
 namespace pp
 {
@@ -17,42 +17,6 @@ constexpr int least_count_range = 8 * count_threads;
 // A block keeps up to one copy of the counts for each lane, so that its atomics use different
 // banks.
 constexpr int keys_for_each_copy = 4 * count_threads;
-
-// Calls visit(first, loaded) for batches of this thread's items, all of whose loads are in flight
-// together. Item i of a batch is items[first + i * Threads].
-template <int Threads, int Batch, class T, class Visit>
-PP_DEVICE void stream(const T *items, int64_t first, int64_t length, Visit visit)
-{
-#pragma unroll 1
-    for (; first + (Batch - 1) * Threads < length; first += Batch * Threads) {
-        T loaded[Batch];
-#pragma unroll
-        for (int i = 0; i < Batch; i++)
-            loaded[i] = items[first + i * Threads];
-        visit(first, loaded);
-    }
-    if constexpr (Batch > 1)
-        stream<Threads, Batch / 2>(items, first, length, visit);
-}
-
-// The block's threads share the calls, in any order.
-template <int Threads, class Key, class Visit>
-PP_DEVICE void for_each_key(const Key *keys, int64_t length, Visit visit)
-{
-    using Keys = Vector<Key, 4>;
-    const VectorInput<Keys> input(keys, length);
-    const int64_t odd_one = input.leftover(threadIdx.x);
-    const Key odd_key = odd_one < length ? keys[odd_one] : 0;
-    stream<Threads, 8>(input.vectors, threadIdx.x, input.count, [&](int64_t, const auto &loaded) {
-#pragma unroll
-        for (const Keys &vector : loaded)
-#pragma unroll
-            for (const Key key : vector.items)
-                visit(key);
-    });
-    if (odd_one < length)
-        visit(odd_key);
-}
 
 PP_DEVICE int top_digit(uint32_t least, uint32_t greatest)
 {
@@ -126,17 +90,18 @@ __global__ void __launch_bounds__(count_threads)
     const uint32_t begin = min(blockIdx.x * block_range, sort.n);
     uint32_t *const own_copy = counts + (threadIdx.x & (copies - 1));
     sort.arrays.order<Key>().with_rank([&](auto rank_of) {
-        for_each_key<count_threads>(static_cast<const Key *>(sort.arrays.in_keys) + begin,
-                                    min(block_range, sort.n - begin), [&](Key key) {
-                                        const uint32_t rank = rank_of(key);
-                                        least = min(least, rank), greatest = max(greatest, rank);
+        const auto count = [&](Key key, int64_t) {
+            const uint32_t rank = rank_of(key);
+            least = min(least, rank), greatest = max(greatest, rank);
 #pragma unroll
-                                        for (int digit = 0; digit < sizeof(Key); digit++)
-                                            atomicAdd(own_copy + digit * bucket_count * copies +
-                                                          __byte_perm(rank, 0, 0x4440 + digit) *
-                                                              copies,
-                                                      1);
-                                    });
+            for (int digit = 0; digit < sizeof(Key); digit++)
+                atomicAdd(own_copy + digit * bucket_count * copies +
+                              __byte_perm(rank, 0, 0x4440 + digit) * copies,
+                          1);
+        };
+        for_each_item<Vector<Key, 4>, 8>(static_cast<const Key *>(sort.arrays.in_keys) + begin,
+                                         min(block_range, sort.n - begin), count_threads, 0, 1,
+                                         count);
     });
 
     atomicMin(&block_least, least);

@@ -27,6 +27,7 @@ struct OnesweepPlan {
     int passes;
     uint8_t digits[most_digits]; // by pass
     bool fills; // bare integers that differ in one digit are written from its counts
+    uint32_t picked_places[Picks::most]; // for whichever block ends last, if there are picks
 };
 
 struct Onesweep {

@@ -218,29 +218,48 @@ struct TilePass {
             copy_items(sort.arrays.out_values, source_values(), sort.arrays.value_size);
     }
 
-    // The keys are the least one, plus a multiple of the digit's unit.
+    // Where the plan fills, the keys are the least one, plus some steps of the digit's unit. For
+    // all threads: thread i puts the start of step i in shared memory, and returns it.
+    PP_DEVICE uint32_t load_step() const
+    {
+        if (threadIdx.x >= bucket_count)
+            return UINT32_MAX;
+        const uint32_t first_bucket = ~sort.plan->inverted_least >> digit * bucket_bits;
+        return Shape::shared().offsets[threadIdx.x] =
+                   sort.plan->starts[digit][(first_bucket + threadIdx.x) % bucket_count];
+    }
+
+    // The place is in one of so many steps, from the one given.
+    PP_DEVICE uint32_t filled_key(uint32_t least, uint32_t place, uint32_t step, int steps) const
+    {
+        for (; steps > 1; steps -= steps / 2)
+            step += Shape::shared().offsets[step + steps / 2] <= place ? steps / 2 : 0;
+        return (least + (step << digit * bucket_bits)) ^ uint32_t(sort.arrays.flip);
+    }
+
     PP_DEVICE void fill() const
     {
-        const uint32_t least = ~sort.plan->inverted_least, flip = sort.arrays.flip;
-        const int shift = digit * bucket_bits;
-        uint32_t *const
-            starts = Shape::shared().offsets,
-            start = threadIdx.x < bucket_count
-                        ? sort.plan->starts[digit][((least >> shift) + threadIdx.x) % bucket_count]
-                        : UINT32_MAX;
-        if (threadIdx.x < bucket_count)
-            starts[threadIdx.x] = start;
+        const uint32_t least = ~sort.plan->inverted_least, start = load_step();
         const int first_step = __syncthreads_count(start <= first()) - 1;
         const int steps = __syncthreads_count(start < first() + count()) - first_step;
         with_stored<uint32_t>(sort.arrays.key_size, [&](auto type) {
             auto *const keys = static_cast<decltype(type) *>(sort.arrays.out_keys) + first();
             const int wanted = min(count(), int(sort.wanted - first()));
-            for (int i = threadIdx.x; i < wanted; i += Shape::threads) {
-                uint32_t step = first_step;
-                for (int left = steps; left > 1; left -= left / 2)
-                    step += starts[step + left / 2] <= first() + i ? left / 2 : 0;
-                keys[i] = (least + (step << shift)) ^ flip;
+            for (int i = threadIdx.x; i < wanted; i += Shape::threads)
+                keys[i] = filled_key(least, first() + i, first_step, steps);
+        });
+    }
+
+    PP_DEVICE void run() const
+    {
+        sort.arrays.template order<uint32_t>().with_rank_unless_half([&](auto rank_of) {
+            if constexpr (Shape::length > ShortTile<NoValue>::length) {
+                // Testing each place would slow a whole sort by 1%.
+                if (count() == Shape::length)
+                    return room() == sort.n ? move<true, false>(rank_of)
+                                            : move<true, true>(rank_of);
             }
+            move<false, true>(rank_of);
         });
     }
 };
@@ -259,15 +278,43 @@ __global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
             fills ? tile.fill() : tile.copy();
         return;
     }
-    sort.arrays.order<uint32_t>().with_rank_unless_half([&](auto rank_of) {
-        if constexpr (Shape::length > ShortTile<NoValue>::length) {
-            // Testing each place would slow a whole sort by 1%.
-            if (tile.count() == Shape::length)
-                return tile.room() == sort.n ? tile.template move<true, false>(rank_of)
-                                             : tile.template move<true, true>(rank_of);
-        }
-        tile.template move<false, true>(rank_of);
-    });
+    tile.run();
+}
+
+// The passes of a sort that is wanted only for its picks. That of a small range is little more than
+// its launches, so the picks get none of their own.
+template <class Shape>
+__global__ void __launch_bounds__(Shape::threads, Shape::resident_blocks)
+    picking_pass_kernel(const __grid_constant__ Onesweep sort, int pass,
+                        const __grid_constant__ Picks picks)
+{
+    const Arrays &arrays = sort.arrays;
+    // A warp reads arguments that differ one after another, so one block does that while it waits.
+    const bool holds_place = pass == 0 && blockIdx.x == 0 && threadIdx.x < picks.count;
+    const uint32_t place = holds_place ? picks.places[threadIdx.x] : 0;
+    const auto pick = [&](uint64_t key) {
+        if (threadIdx.x < picks.count)
+            store_bits(picks.out, arrays.key_size, threadIdx.x, key);
+    };
+    await_previous_kernel();
+    OnesweepPlan &plan = *sort.plan;
+    const TilePass<Shape> tile = {sort, pass, plan.passes, plan.digits[pass]};
+    if (pass >= tile.passes)
+        return;
+    if (!plan.fills && tile.digit != no_digit) {
+        if (holds_place)
+            plan.picked_places[threadIdx.x] = place;
+        tile.run();
+        if (tile.is_last() && is_last_block(&plan.blocks_done))
+            pick(load_bits(arrays.out_keys, arrays.key_size,
+                           plan.picked_places[threadIdx.x % Picks::most]));
+    } else if (blockIdx.x == 0 && plan.fills) {
+        tile.load_step();
+        __syncthreads();
+        pick(tile.filled_key(~plan.inverted_least, place, 0, bucket_count));
+    } else if (blockIdx.x == 0) {
+        pick(load_bits(arrays.in_keys, arrays.key_size, place));
+    }
 }
 
 // An array of one tile never leaves the chip.
@@ -367,12 +414,19 @@ parprim_status run_passes(Sort &whole, int wave_blocks)
             whole.arrange_work_arrays(layout);
     }));
     sort.arrays = whole.arrays;
-    PP_TRY(allow_shared_bytes(session, pass_kernel<Shape>, grid.shared_bytes));
-    PP_TRY(session.check(cudaMemsetAsync(sort.plan, 0, zeroed_bytes, session.stream)));
-    PP_TRY(plan_onesweep(session, sort));
-    for (int pass = 0; pass < (only_fills ? 1 : std::max(key_size, 2)); pass++)
-        PP_TRY(launch(session, pass_kernel<Shape>, grid, sort, pass));
-    return PARPRIM_OK;
+    const auto run = [&](auto kernel, const auto &...picks) -> parprim_status {
+        PP_TRY(allow_shared_bytes(session, kernel, grid.shared_bytes));
+        PP_TRY(session.check(cudaMemsetAsync(sort.plan, 0, zeroed_bytes, session.stream)));
+        PP_TRY(plan_onesweep(session, sort));
+        for (int pass = 0; pass < (only_fills ? 1 : std::max(key_size, 2)); pass++)
+            PP_TRY(launch(session, kernel, grid, sort, pass, picks...));
+        return PARPRIM_OK;
+    };
+    if constexpr (!Shape::has_values) {
+        if (whole.picks)
+            return run(picking_pass_kernel<Shape>, *whole.picks);
+    }
+    return run(pass_kernel<Shape>);
 }
 
 template <class Value>

@@ -20,8 +20,6 @@ namespace
 {
 
 constexpr int list_threads = 128;
-// Equal keys would gain below this too, but one more kernel would noticeably slow all others.
-constexpr int64_t least_compared = 2 << 20;
 
 // For whole warps, whose lanes have neighbouring buckets. Joins as many as fit `room` items into
 // the first of them, which is possible since their runs are neighbours in every tile. A block's
@@ -197,7 +195,8 @@ parprim_status SampleSort::run() const
                                    !is_first,      is_first && is_flat ? sort.n : 0,
                                    fanout,         (seed * most_levels + number) << 13};
         PP_TRY(choose_splitters(sort, sampling, bounds[number].segments));
-        if (is_first && is_flat && !sort.arrays.is_in_place && sort.n >= least_compared)
+        // With one level, a sort in place moves equal keys too, and the check would gain little.
+        if (is_first && is_flat && !sort.arrays.is_in_place && level_count > 1)
             PP_TRY(finish_equal_keys(sort, levels[number]));
         PP_TRY(partition_tiles(sort, levels[number], bounds[number].tiles));
     }
