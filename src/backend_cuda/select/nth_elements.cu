@@ -102,7 +102,7 @@ parprim_status pick_in_batches(const Session &session, const pp_nth_args &args, 
 }
 
 // A smaller copy stays in L2, and is written sooner than one more kernel is launched.
-constexpr size_t least_marked_bytes = 8 << 20;
+constexpr size_t least_marked_bytes = 16 << 20;
 
 // The bits of ReadPlaces, which travel in a kernel's arguments.
 struct PlaceBits {

@@ -75,7 +75,7 @@ __global__ void __launch_bounds__(block_threads)
     }
     least = least_in_lanes<warp_size>(least);
     if (lane_id() == 0)
-        static_cast<Entry<Rank> *>(job.minima)[group] = least;
+        least.store(static_cast<Entry<Rank> *>(job.minima) + group);
 }
 
 // The entries that a warp has kept. They wait until its lanes can take many to their buckets at
@@ -148,8 +148,8 @@ struct Queue {
             const uint32_t place = __shfl_sync(all_lanes, places[i], __ffs(peers[i]) - 1) +
                                    __popc(peers[i] & lanes_below(lane_id()));
             if (at < length && place < job.capacity)
-                static_cast<Entry<Rank> *>(job.entries)[buckets[i] * job.capacity + place] =
-                    entries[at];
+                entries[at].store(static_cast<Entry<Rank> *>(job.entries) +
+                                  (buckets[i] * job.capacity + place));
         }
         __syncwarp();
     }

@@ -247,8 +247,8 @@ PP_DEVICE void list_keys(const RadixSelect &select, RankOf rank_of)
         [&](int64_t at) { return rank_of(static_cast<const Key *>(select.keys)[at]); },
         [&](auto rank, int64_t at) {
             if (rank < greatest || (rank == greatest && at < end))
-                static_cast<Listed *>(select.list.entries)[atomicAdd(select.list.length, 1)] = {
-                    rank, uint32_t(at)};
+                Listed{rank, uint32_t(at)}.store(static_cast<Listed *>(select.list.entries) +
+                                                 atomicAdd(select.list.length, 1));
         });
 }
 

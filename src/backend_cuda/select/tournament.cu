@@ -244,7 +244,7 @@ __global__ void __launch_bounds__(most_threads)
         if (job.lists_pieces) {
             // Each list is rotated, or a few threads would get the heads of them all.
             const uint32_t rotation = uint32_t(task) * 0x9e3779b1u >> 16;
-            lists[task * job.k + (threadIdx.x + rotation) % job.k] = entry;
+            entry.store(lists + task * job.k + (threadIdx.x + rotation) % job.k);
         } else if (threadIdx.x < own.end - own.begin) {
             job.outputs.store(task * job.k + threadIdx.x, __ldg(keys + entry.position),
                               uint64_t(entry.position) + job.index_base);

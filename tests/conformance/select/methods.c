@@ -464,7 +464,7 @@ Test(select_cuda_methods, equal_keys_are_only_read)
     free(keys);
 }
 
-/* Keys of 8 MiB or more are sorted only where they are read. */
+/* Keys of 16 MiB or more are sorted only where they are read. */
 Test(select_cuda_methods, many_ranks_take_a_part_of_a_sort)
 {
     static const struct {

@@ -2,6 +2,7 @@
 // stable sort.
 #pragma once
 
+#include "backend_cuda/device/vectors.cuh"
 #include "backend_cuda/device/warp.cuh"
 
 namespace pp
@@ -14,6 +15,13 @@ struct alignas(2 * sizeof(Rank)) Entry {
 
     // It goes after every key, since no key has this position.
     static PP_DEVICE Entry padding() { return {~Rank(0), UINT32_MAX}; }
+
+    // Also sets the bytes that pad a 64-bit entry. They are loaded with it, and compute-sanitizer
+    // would report them.
+    PP_DEVICE void store(Entry *to) const
+    {
+        *reinterpret_cast<Vector<Rank, 2> *>(to) = {rank, position};
+    }
 
     PP_DEVICE bool operator<(Entry other) const
     {
