@@ -6,6 +6,7 @@
 #include "backend_cuda/select/radix_select.cuh"
 #include "backend_cuda/slots.h"
 #include "backend_cuda/sort/block/enumeration.cuh"
+#include "backend_cuda/sort/onesweep/onesweep.cuh"
 #include "backend_cuda/sort/sort.cuh"
 
 namespace pp
@@ -144,7 +145,7 @@ parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
     pp_call *const call = session.call;
     pp_note_method(call, "sorted copy");
     const bool uploads = !call->async && args.count > most_in_arguments;
-    const size_t bytes = args.n * pp_type_size(args.order.key_type);
+    const size_t key_size = pp_type_size(args.order.key_type), bytes = args.n * key_size;
     void *sorted;
     int64_t *ranks;
     uint32_t *bits;
@@ -154,10 +155,13 @@ parprim_status read_sorted_copy(const Session &session, const pp_nth_args &args)
         bits = layout.add<uint32_t>(PlaceBits::words);
     }));
     SortedCopy sort = {args.order, args.keys, args.n, args.n, sorted};
-    if (args.count <= Picks::most && can_pick(call, args.order, args.n))
-        return sort_and_pick(call, args, sort);
-    if (bytes >= least_marked_bytes && args.count <= PlaceBits::count)
+    const bool sort_picks = args.count <= Picks::most && can_pick(call, args.order, args.n);
+    // A onesweep that picks makes no copy that marks could spare.
+    const bool needs_no_marks = sort_picks && onesweep_can_take(key_size, args.n);
+    if (bytes >= least_marked_bytes && args.count <= PlaceBits::count && !needs_no_marks)
         PP_TRY(mark_places(session, args, bits, sort.read_places));
+    if (sort_picks)
+        return sort_and_pick(call, args, sort);
     PP_TRY(sort_copy(call, sort));
     if (uploads) {
         PP_TRY(upload_list(session, ranks, args.places, args.count * sizeof *ranks));

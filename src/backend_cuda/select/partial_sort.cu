@@ -47,8 +47,7 @@ parprim_status filter_and_sort(const Session &session, const pp_partial_sort_arg
 bool are_countable(const pp_partial_sort_args &args)
 {
     const parprim_type type = args.order.key_type;
-    return !args.index.size && !pp_is_float(type) && pp_type_size(type) <= most_digits &&
-           args.n <= most_onesweep_items;
+    return !args.index.size && !pp_is_float(type) && onesweep_can_take(pp_type_size(type), args.n);
 }
 
 constexpr int64_t kibi = 1 << 10, mebi = 1 << 20;

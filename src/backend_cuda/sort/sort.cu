@@ -60,7 +60,7 @@ bool fits_on_chip(const Sort &sort)
 bool suits_onesweep(const Sort &sort)
 {
     const Arrays &arrays = sort.arrays;
-    if (arrays.key_size > most_digits || sort.n > most_onesweep_items)
+    if (!onesweep_can_take(arrays.key_size, sort.n))
         return false;
     return arrays.key_size < most_digits || !fits_on_chip(sort) ||
            (arrays.value_size && sort.n > longest_small_array && sort.n <= longest_single_tile);
@@ -216,7 +216,9 @@ parprim_status segmented_sort(pp_call *call, const pp_sort_args *args)
 bool can_pick(pp_call *call, pp_sort_order order, int64_t n)
 {
     const Sort sort = describe(call, {}, order, n);
-    return n > longest_single_tile && !suits_enumeration(sort.session, n) && suits_onesweep(sort);
+    if (suits_enumeration(sort.session, n) || n > UINT32_MAX)
+        return false;
+    return suits_onesweep(sort) ? n > longest_single_tile : !fits_on_chip(sort);
 }
 
 parprim_status sort_copy(pp_call *call, const SortedCopy &copy)

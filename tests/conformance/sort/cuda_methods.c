@@ -243,5 +243,14 @@ Test(sort_cuda_unlucky, a_defeated_sample_still_sorts)
         c.pattern_length = N;
         check(c);
         expect_method("oversized bucket");
+        /* Ranks must not be picked before that bucket is sorted. */
+        if (is_partial) {
+            test_case ranks = any_case(CALL_nth_elements, type, N);
+            ranks.n_other = 100;
+            ranks.pattern = keys;
+            ranks.pattern_length = N;
+            check(ranks);
+            expect_method("oversized bucket");
+        }
     }
 }

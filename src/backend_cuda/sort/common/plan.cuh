@@ -185,7 +185,7 @@ PP_DEVICE void record(unsigned *log, Method method)
 // They start zeroed.
 struct alignas(16) Counters {
     unsigned long long segments[on_chip_lists], oversized_buckets;
-    unsigned has_unequal_keys, compared_blocks;
+    unsigned has_unequal_keys, compared_blocks, picking_blocks;
     struct Level {
         unsigned long long large_segments, buckets, tiles, table_entries;
     } levels[most_levels];
@@ -257,7 +257,7 @@ struct Sort {
     unsigned *log;              // null, or a bit for each Method that ran
     ValidatedOffsets validated; // once that has been launched. A flat array has no offsets
     void *spare_values;         // null, or room that the sort need not take itself
-    const Picks *picks;         // null, unless this is a onesweep of several tiles of bare keys
+    const Picks *picks;         // null, or for the last launch of a flat sort of bare keys
 
     // A multiprocessor divides its memory anew only once it is idle. So a kernel that starts early
     // keeps the smaller shared memory of the one before, and its last blocks take a second wave.

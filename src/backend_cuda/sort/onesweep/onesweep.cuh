@@ -13,6 +13,11 @@ constexpr int no_digit = most_digits;
 // A tile publishes a place and two flags in one word.
 constexpr int64_t most_onesweep_items = (1 << 30) - 1;
 
+inline bool onesweep_can_take(int key_size, int64_t n)
+{
+    return key_size <= most_digits && n <= most_onesweep_items;
+}
+
 // An array of up to this length never leaves the chip, and takes one launch.
 constexpr int longest_single_tile = 5120;
 

@@ -106,6 +106,7 @@ parprim_status finish_equal_keys(const Sort &sort, const Level &first_level);
 parprim_status partition_tiles(const Sort &sort, const Level &level, int64_t most_tiles);
 
 // Sorts the buckets that turned out too long for a block, once they are whole in work array 0.
+// Then it writes out any picks.
 parprim_status sort_oversized(const Sort &sort, const Bucket *buckets, const uint32_t *oversized,
                               int64_t most_buckets);
 

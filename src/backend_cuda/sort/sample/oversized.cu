@@ -95,10 +95,13 @@ PP_DEVICE void write_wanted(const Arrays &arrays, const Bucket &bucket)
 template <class Rank>
 __global__ void __launch_bounds__(most_block_threads, 2)
     oversized_kernel(const __grid_constant__ Arrays arrays, const Bucket *buckets,
-                     const uint32_t *oversized, const unsigned long long *count)
+                     const uint32_t *oversized, Counters *counters,
+                     const __grid_constant__ Picks picks)
 {
+    const uint32_t place = threadIdx.x < picks.count ? picks.places[threadIdx.x] : 0;
     await_previous_kernel();
-    for (uint32_t own = blockIdx.x; own < *count; own += gridDim.x) {
+    const uint32_t count = counters->oversized_buckets;
+    for (uint32_t own = blockIdx.x; own < count; own += gridDim.x) {
         const Bucket &bucket = buckets[oversized[own]];
         // An even number of passes ends in work array 0.
         for (int digit = 0; digit < max(arrays.key_size, 2); digit++)
@@ -106,6 +109,12 @@ __global__ void __launch_bounds__(most_block_threads, 2)
         if (arrays.k)
             write_wanted(arrays, bucket);
     }
+    // This is the sort's last launch, and as a rule has nothing else to do.
+    const bool ends_last =
+        picks.count && (count ? is_last_block(&counters->picking_blocks) : blockIdx.x == 0);
+    if (ends_last && threadIdx.x < picks.count)
+        store_bits(picks.out, arrays.key_size, threadIdx.x,
+                   load_bits(arrays.out_keys, arrays.key_size, place));
 }
 
 } // namespace
@@ -121,7 +130,7 @@ parprim_status sort_oversized(const Sort &sort, const Bucket *buckets, const uin
         const auto kernel = oversized_kernel<decltype(rank)>;
         PP_TRY(allow_shared_bytes(sort.session, kernel, grid.shared_bytes));
         return launch(sort.session, kernel, grid, sort.arrays, buckets, oversized,
-                      &sort.lists.counters->oversized_buckets);
+                      sort.lists.counters, sort.picks ? *sort.picks : Picks{});
     });
 }
 
